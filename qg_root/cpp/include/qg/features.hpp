@@ -1,0 +1,20 @@
+// The numbers that describe a jet to the calibrated tagger.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "qg/declustering.hpp"
+#include "qg/history.hpp"
+
+namespace qg {
+
+/// The features' names, in the order of compute_features. A model file refers to features by
+/// name, so a name keeps its meaning for good.
+const std::vector<std::string>& feature_names();
+
+/// Write one finite value a feature to `out`. `radius` is R0.
+void compute_features(const History& history, const std::vector<Splitting>& splittings,
+                      double radius, float* out);
+
+}  // namespace qg

@@ -1,0 +1,45 @@
+// The Cambridge/Aachen merge history of one jet, and the two engines that make it.
+#pragma once
+
+#include <vector>
+
+#include "qg/constituents.hpp"
+
+namespace qg {
+
+/// A constituent, or the merge of two earlier nodes.
+struct Node {
+  double pt;        ///< GeV
+  double y;         ///< rapidity
+  double phi;       ///< from an origin of the engine's choosing: use differences only
+  double delta_r2;  ///< squared distance between the two parents; 0 for a constituent
+  int harder;       ///< the parent of larger pT; -1 for a constituent
+  int softer;
+};
+
+struct History {
+  /// The n constituents in input order, then the n - 1 merges in the order they happened.
+  std::vector<Node> nodes;
+  /// How far a distance may lie from FastJet's through rounding; 0 if FastJet made the history.
+  double tolerance = 0;
+
+  int constituents() const { return static_cast<int>(nodes.size() + 1) / 2; }
+  const Node& jet() const { return nodes.back(); }
+};
+
+/// Squared distance in rapidity and azimuth.
+inline double distance2(const Node& a, const Node& b) {
+  constexpr double kPi = 3.141592653589793238;
+  double dphi = a.phi > b.phi ? a.phi - b.phi : b.phi - a.phi;
+  if (dphi > kPi) dphi = 2 * kPi - dphi;
+  return dphi * dphi + (a.y - b.y) * (a.y - b.y);
+}
+
+/// The authority: FastJet's C/A with the E-scheme and unlimited radius. Needs a constituent.
+void cluster_with_fastjet(const Constituents& jet, History& history);
+
+/// The same history from SIMD code. Returns false, leaving `history` unusable, for a jet in which
+/// rounding could change a merge or which of two branches is the harder.
+[[nodiscard]] bool cluster_vectorised(const Constituents& jet, History& history);
+
+}  // namespace qg
