@@ -1,6 +1,6 @@
 """What goes into the calibrated tagger's fit, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -27,9 +27,9 @@ class Fraction:
     """The gluon fraction of one sample in one bin."""
 
     value: float
-    stat: float
-    model: float
-    low: float  # the interval that both uncertainties span, within [0, 1]
+    stat: float  # one standard deviation
+    model: float  # how far the assumptions can move the value, on the side where that is further
+    low: float  # the interval that the model and twice the statistical error span, in [0, 1]
     high: float
     #: Set where the data give only a bound: "upper" for at most `high`, "lower" for at least
     #: `low`, "none" where they say nothing.
@@ -65,5 +65,7 @@ class LundTagger:
     quark_density: list[float]  # of the score, at the knots
     gluon_density: list[float]
     fractions: list[Fraction | None]  # by sample; None where a sample has too few jets here
-    pooled: Fraction  # of all samples together
+    pooled: Fraction  # of all samples together, with their weights as given
     working_points: list[WorkingPoint]
+    #: The score's mean change for one more primary emission in each cell of the Lund plane.
+    lund_plane: list[float] = field(default_factory=list)

@@ -36,6 +36,12 @@ struct Jet {
   double per_radius2;  // 1 / R0^2
 };
 
+/// What lies below a node of the history.
+struct Branch {
+  float size;     // constituents
+  float subjets;  // resolved at kT = 1/8 GeV: the size's infrared- and collinear-safe twin
+};
+
 float* write_constituent_features(const Jet& jet, float* out) {
   float above_1gev = 0, z2 = 0, root_z = 0, fourth_root_z = 0, les_houches = 0, width = 0;
   for (int i = 0; i < jet.constituents; ++i) {
@@ -59,17 +65,16 @@ float* write_constituent_features(const Jet& jet, float* out) {
   return out;
 }
 
-/// Sums over every merge. Also fills `sizes` with each node's number of constituents.
-float* write_tree_features(const Jet& jet, int* sizes, float* out) {
+/// Sums over every merge. Also fills `branches`, one a node.
+float* write_tree_features(const Jet& jet, Branch* branches, float* out) {
   using Four = std::array<float, 4>;  // one SIMD register
   constexpr Four kCountCuts{0.125f, 1, 2, 4};
   constexpr Four kWeightedCuts{0.125f, 0.25f, 0.5f, 1};
   Four count{}, by_root_x{}, by_x{};
   float wide = 0, kt_sum = 0, root_kt_sum = 0;
-  std::fill_n(sizes, jet.constituents, 1);
+  std::fill_n(branches, jet.constituents, Branch{1, 1});
   for (std::size_t i = jet.constituents; i < jet.nodes.size(); ++i) {
     const Node& merge = jet.nodes[i];
-    sizes[i] = sizes[merge.harder] + sizes[merge.softer];
     const double soft = jet.nodes[merge.softer].pt;
     const float kt2 = soft * soft * merge.delta_r2;
     const float x = (soft + jet.nodes[merge.harder].pt) * jet.per_pt;
@@ -80,6 +85,9 @@ float* write_tree_features(const Jet& jet, int* sizes, float* out) {
       by_root_x[k] += passes * root_x;
       by_x[k] += passes * x;
     }
+    const Branch &harder = branches[merge.harder], &softer = branches[merge.softer];
+    // An unresolved merge adds nothing, whatever the softer branch holds.
+    branches[i] = {harder.size + softer.size, harder.subjets + step(kt2, 0.125f) * softer.subjets};
     const float angle2 = merge.delta_r2 * jet.per_radius2;
     const float z = soft * jet.per_pt;
     const float scaled_kt = z * root(angle2);
@@ -99,16 +107,18 @@ float* write_tree_features(const Jet& jet, int* sizes, float* out) {
 
 /// Sums over the primary emissions, most of them weighted by the particles in a branch.
 float* write_primary_features(const Jet& jet, const std::vector<Splitting>& splittings,
-                              const int* sizes, float* out) {
+                              const Branch* branches, float* out) {
   float root_size = 0, x_root_size = 0, narrow_x_root_size = 0, by_x = 0, narrow_by_x = 0;
   float hard_z = 0, hard_share = 0, hard_per_core = 0, wide_root_core = 0, narrow_root_core = 0;
+  float root_subjets = 0, wide_root_core_subjets = 0;
   const Node* parent = &jet.nodes.back();
   for (const Splitting& splitting : splittings) {
     const Node& core = jet.nodes[parent->harder];
     const double soft = jet.nodes[splitting.emission].pt;
     const float kt2 = soft * soft * splitting.delta_r2;
     const float x = (soft + core.pt) * jet.per_pt;
-    const float size = sizes[splitting.emission], core_size = sizes[parent->harder];
+    const auto [size, subjets] = branches[splitting.emission];
+    const auto [core_size, core_subjets] = branches[parent->harder];
     const float angle2 = splitting.delta_r2 * jet.per_radius2;
     const float wide = step(angle2, 0.375f), narrow = 1 - step(angle2, 0.1f);
     const float resolved = step(kt2, 0.25f), perturbative = step(kt2, 1), hard = step(kt2, 16);
@@ -123,10 +133,13 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
     hard_z += wide * hard * static_cast<float>(soft * jet.per_pt);
     by_x += perturbative * x;
     narrow_by_x += narrow * perturbative * x;
+    root_subjets += resolved * root(subjets);
+    wide_root_core_subjets += wide * resolved * root(core_subjets);
     parent = &core;
   }
-  for (const float sum : {root_size, x_root_size, narrow_x_root_size, wide_root_core,
-                          narrow_root_core, hard_share, hard_per_core, hard_z, by_x, narrow_by_x})
+  for (const float sum :
+       {root_size, x_root_size, narrow_x_root_size, wide_root_core, narrow_root_core, hard_share,
+        hard_per_core, hard_z, by_x, narrow_by_x, root_subjets, wide_root_core_subjets})
     *out++ = sum;
   return out;
 }
@@ -172,7 +185,8 @@ const std::vector<std::string>& feature_names() {
         // write_primary_features
         "primary_sqrt_size", "primary_x_sqrt_size", "primary_narrow_x_sqrt_size",
         "primary_wide_sqrt_core", "primary_narrow_sqrt_core", "primary_hard_size_share",
-        "primary_hard_per_core", "primary_hard_z", "primary_x", "primary_narrow_x"};
+        "primary_hard_per_core", "primary_hard_z", "primary_x", "primary_narrow_x",
+        "primary_sqrt_subjets", "primary_wide_sqrt_core_subjets"};
     for (int a = 0; a < kLundAngles; ++a)
       for (int k = 0; k < kLundKts; ++k)
         all.push_back("lund_angle" + std::to_string(a) + "_kt" + std::to_string(k));
@@ -183,8 +197,8 @@ const std::vector<std::string>& feature_names() {
 
 void compute_features(const History& history, const std::vector<Splitting>& splittings,
                       double radius, float* out) {
-  thread_local std::vector<int> sizes;
-  if (sizes.size() < history.nodes.size()) sizes.resize(history.nodes.size());
+  thread_local std::vector<Branch> branches;
+  if (branches.size() < history.nodes.size()) branches.resize(history.nodes.size());
 
   // The scalar sum, because the vector sum can vanish.
   double pt = kTinyPt;
@@ -192,8 +206,8 @@ void compute_features(const History& history, const std::vector<Splitting>& spli
   const Jet jet{history.nodes, history.constituents(), 1 / pt, 1 / (radius * radius)};
 
   out = write_constituent_features(jet, out);
-  out = write_tree_features(jet, sizes.data(), out);
-  out = write_primary_features(jet, splittings, sizes.data(), out);
+  out = write_tree_features(jet, branches.data(), out);
+  out = write_primary_features(jet, splittings, branches.data(), out);
   write_lund_plane(jet, splittings, radius, out);
 }
 

@@ -1,0 +1,76 @@
+"""The part that each of the C++ library's features plays in the fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qg_root.models.lund.weighted import Floats
+
+LUND_ANGLES = (1.0, 4.0, 16.0, 64.0)  # R0 / angle at the cells' centres
+LUND_KTS = (0.125, 0.5, 2.0, 8.0)  # GeV
+LUND_CELLS = tuple(
+    f"lund_angle{a}_kt{k}" for a in range(len(LUND_ANGLES)) for k in range(len(LUND_KTS))
+)
+
+_IRC_SAFE_PREFIXES = ("lund_", "tree_", "sqrt_tree_", "ln_tree_")
+_IRC_SAFE_NAMES = (
+    "ln_les_houches",
+    "ln_width",
+    "primary_hard_z",
+    "primary_x",
+    "primary_narrow_x",
+    "primary_sqrt_subjets",
+    "primary_wide_sqrt_core_subjets",
+)
+
+
+@dataclass(frozen=True)
+class Multiplicity:
+    """A feature that counts radiation, and the way to the square root of that count.
+
+    A count's variance grows with its mean, so its root is about as wide for quarks as for gluons.
+    """
+
+    name: str
+    stored_as: str  # "count", "root" or "log"
+
+    def root(self, stored: Floats) -> Floats:
+        if self.stored_as == "log":
+            return np.exp(stored / 2)
+        return np.sqrt(np.abs(stored)) if self.stored_as == "count" else stored
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    seed: tuple[str, ...]  # their standardised sum is the one-sample score
+    multiplicities: tuple[Multiplicity, ...]  # their shapes give the gluon fraction
+    irc_safe: bool
+
+    def admits(self, name: str) -> bool:
+        return not self.irc_safe or name.startswith(_IRC_SAFE_PREFIXES) or name in _IRC_SAFE_NAMES
+
+    @property
+    def required(self) -> set[str]:
+        return {*self.seed, *(multiplicity.name for multiplicity in self.multiplicities)}
+
+
+FEATURE_SETS = {
+    "all": FeatureSet(
+        seed=("tree_sqrt_x_kt0.5", "primary_sqrt_size"),
+        multiplicities=(
+            Multiplicity("ln_sum_fourth_root_z", "log"),
+            Multiplicity("primary_sqrt_size", "root"),
+            Multiplicity("primary_wide_sqrt_core", "count"),
+        ),
+        irc_safe=False,
+    ),
+    "irc_safe": FeatureSet(
+        seed=("tree_sqrt_x_kt0.5", "primary_sqrt_subjets"),
+        multiplicities=(
+            Multiplicity("sqrt_tree_kt0.125", "root"),
+            Multiplicity("primary_sqrt_subjets", "root"),
+            Multiplicity("primary_wide_sqrt_core_subjets", "count"),
+        ),
+        irc_safe=True,
+    ),
+}
