@@ -190,21 +190,21 @@ def _early_veto(recipe: _Recipe) -> Any:
             self.events_without_jet += hopeless
             return hopeless and self.events_without_jet < _MAX_EVENTS_WITHOUT_JET
 
-        def canVetoProcessLevel(self) -> bool:  # noqa: N802
+        def canVetoProcessLevel(self) -> bool:
             return True
 
-        def doVetoProcessLevel(self, process: Any) -> bool:  # noqa: N802
+        def doVetoProcessLevel(self, process: Any) -> bool:
             parton = process[_HARD_PARTON]
             too_forward = abs(parton.y()) > MAX_RAPIDITY + MAX_PARTON_DISTANCE
             return self._veto(too_forward or parton.idAbs() in unwanted)
 
-        def canVetoPT(self) -> bool:  # noqa: N802
+        def canVetoPT(self) -> bool:
             return True
 
-        def scaleVetoPT(self) -> float:  # noqa: N802
+        def scaleVetoPT(self) -> float:
             return _VETO_SCALE
 
-        def doVetoPT(self, _position: int, event: Any) -> bool:  # noqa: N802
+        def doVetoPT(self, _position: int, event: Any) -> bool:
             finder.analyze(event)
             return self._veto(finder.sizeJet() == 0 or finder.pT(0) > ceiling)
 

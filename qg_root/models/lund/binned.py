@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qg_root.models.lund import weighted
-from qg_root.models.lund.features import FeatureSet
+from qg_root.models.lund.features import WITNESS, FeatureSet
+from qg_root.models.lund.shape import Multiplicities
 from qg_root.models.lund.types import TrainingJets
 from qg_root.models.lund.weighted import Floats, Indices
 
@@ -35,7 +36,7 @@ class BinJets:
     scale: Floats
     mean_ln_pt: float
     seed: Floats  # x @ seed is the one-sample score: variance 1, larger for quarks
-    roots: Floats  # (multiplicities, jets): their square roots, scaled to the bin's mean pT
+    multiplicities: Multiplicities  # scaled to the bin's mean pT
     ln_pt: Floats
     abs_y: Floats
     weight: Floats  # as counts
@@ -83,7 +84,8 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
     roots = np.array(
         [m.root(x[:, names.index(m.name)].astype(float)) for m in features.multiplicities]
     )
-    for root in roots:
+    witness = x[:, names.index(WITNESS)].astype(float)
+    for root in (*roots, witness):
         # Widths grow with pT as means do, so divide the trend out.
         root *= np.exp(-shift * (to_slope @ root) / (weighted.mean(root, weight) or 1.0))
 
@@ -112,7 +114,7 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
         scale=scale,
         mean_ln_pt=mean_ln_pt,
         seed=_seed(x, np.isin(names, features.seed), jets.nsd[rows].astype(float), weight),
-        roots=roots,
+        multiplicities=Multiplicities(roots, witness, features.shape_error),
         ln_pt=ln_pt,
         abs_y=jets.abs_y[rows],
         weight=weight,
@@ -124,7 +126,7 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
 
 
 def _usable_rows(jets: TrainingJets, index: int) -> Indices:
-    """The bin's jets from samples that have enough, in an order that the input's does not affect."""
+    """The bin's jets from samples that have enough, sorted so that the input's order is lost."""
     rows = np.flatnonzero((jets.bin == index) & (jets.weight != 0))
     columns = (jets.features, jets.weight, jets.pt, jets.abs_y)
     if not all(np.isfinite(column[rows]).all() for column in columns) or (jets.pt[rows] <= 0).any():

@@ -3,10 +3,11 @@
 The log odds become t + x·δ. The one-sample score is close to the best already, so one Newton step
 on the likelihood of `topics.origins` reaches the optimum, and with a Gaussian prior on δ
 
-    δ = (H + 1 / τ²)⁻¹ u
+    δ = (H + C / τ²)⁻¹ u
 
-for the likelihood's gradient u and information H. Both are sums over jets, so leaving out a fold,
-or borrowing from another bin, is a matter of adding matrices.
+for the likelihood's gradient u and information H, and the features' covariance C. Samples that
+hardly differ thus leave the score as it was. u and H are sums over jets, so leaving out a fold, or
+borrowing from another bin, is a matter of adding matrices.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,7 @@ from qg_root.models.lund.binned import FOLDS, BinJets
 from qg_root.models.lund.topics import Topics, origins
 from qg_root.models.lund.weighted import Floats, Indices
 
-_PRIOR_WIDTH = 0.15  # τ, in log odds for one standard deviation of a feature
+_PRIOR_WIDTH = 0.1  # τ: the log odds that each uncorrelated combination of features may add
 # Another bin's jets count for this much, falling off as a Gaussian in ln pT of this width.
 _BORROWED, _BORROWING_RANGE = 0.5, 0.7
 _BLOCK_JETS = 16_384  # bounds the memory
@@ -33,6 +34,7 @@ class Evidence:
 
     gradient: Floats  # (folds, features)
     information: Floats  # (folds, features, features)
+    covariance: Floats  # C
     mean_ln_pt: float
 
 
@@ -40,6 +42,7 @@ class Evidence:
 class Contrast:
     """How the samples' mean features differ, as χ² above what chance gives."""
 
+    covariance: Floats  # of the features
     along_seed: float
     elsewhere: float
     elsewhere_error: float
@@ -61,6 +64,7 @@ def contrast(jets: BinJets, weight: Floats) -> Contrast:
     along = sizes @ (offsets @ jets.seed) ** 2 / (jets.seed @ covariance @ jets.seed)
     freedom = (len(sizes) - 1) * (features - 1)
     return Contrast(
+        covariance=covariance,
         along_seed=float(along - (len(sizes) - 1)),
         elsewhere=float(total - along - freedom),
         elsewhere_error=float(np.sqrt(2 * freedom)),
@@ -68,7 +72,7 @@ def contrast(jets: BinJets, weight: Floats) -> Contrast:
     )
 
 
-def gather_evidence(jets: BinJets, weight: Floats, topics: Topics) -> Evidence:
+def gather_evidence(jets: BinJets, weight: Floats, topics: Topics, covariance: Floats) -> Evidence:
     """Expand the likelihood around `topics`, a fit to the one-sample score."""
     score = jets.score(jets.seed)
     sizes = np.bincount(jets.sample, weight)
@@ -87,7 +91,7 @@ def gather_evidence(jets: BinJets, weight: Floats, topics: Topics) -> Evidence:
     total = information.sum(axis=0)
     absorbed = np.linalg.pinv(total[:2, :2]) @ total[:2, 2:]
     rest = np.vstack([-absorbed, np.eye(size - 2)])
-    return Evidence(gradient @ rest, rest.T @ information @ rest, jets.mean_ln_pt)
+    return Evidence(gradient @ rest, rest.T @ information @ rest, covariance, jets.mean_ln_pt)
 
 
 def refine(
@@ -105,7 +109,7 @@ def refine(
             information += _BORROWED * np.exp(-0.5 * distance**2) * other.information
 
     def solve(folds: Indices) -> tuple[Floats, Floats]:
-        prior = np.eye(len(jets.names)) / _PRIOR_WIDTH**2
+        prior = own.covariance / _PRIOR_WIDTH**2
         step = np.linalg.solve(information[folds].sum(axis=0) + prior, gradient[folds].sum(axis=0))
         step[~varies] = 0
         # The step is meant at a fixed slope, so it must not stretch the one-sample score.

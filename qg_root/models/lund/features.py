@@ -1,6 +1,7 @@
 """The part that each of the C++ library's features plays in the fit."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +13,9 @@ LUND_CELLS = tuple(
     f"lund_angle{a}_kt{k}" for a in range(len(LUND_ANGLES)) for k in range(len(LUND_KTS))
 )
 
+#: Skewed one way in quarks and the other in gluons, which tells the two pure samples apart.
+WITNESS = "tree_sqrt_x_kt0.5"
+
 _IRC_SAFE_PREFIXES = ("lund_", "tree_", "sqrt_tree_", "ln_tree_")
 _IRC_SAFE_NAMES = (
     "ln_les_houches",
@@ -20,7 +24,6 @@ _IRC_SAFE_NAMES = (
     "primary_x",
     "primary_narrow_x",
     "primary_sqrt_subjets",
-    "primary_wide_sqrt_core_subjets",
 )
 
 
@@ -32,7 +35,7 @@ class Multiplicity:
     """
 
     name: str
-    stored_as: str  # "count", "root" or "log"
+    stored_as: Literal["count", "root", "log"]
 
     def root(self, stored: Floats) -> Floats:
         if self.stored_as == "log":
@@ -44,6 +47,7 @@ class Multiplicity:
 class FeatureSet:
     seed: tuple[str, ...]  # their standardised sum is the one-sample score
     multiplicities: tuple[Multiplicity, ...]  # their shapes give the gluon fraction
+    shape_error: float  # in that fraction, for taking the roots to be Gaussian
     irc_safe: bool
 
     def admits(self, name: str) -> bool:
@@ -51,7 +55,7 @@ class FeatureSet:
 
     @property
     def required(self) -> set[str]:
-        return {*self.seed, *(multiplicity.name for multiplicity in self.multiplicities)}
+        return {WITNESS, *self.seed, *(multiplicity.name for multiplicity in self.multiplicities)}
 
 
 FEATURE_SETS = {
@@ -59,9 +63,11 @@ FEATURE_SETS = {
         seed=("tree_sqrt_x_kt0.5", "primary_sqrt_size"),
         multiplicities=(
             Multiplicity("ln_sum_fourth_root_z", "log"),
+            Multiplicity("sqrt_constituents_1gev", "root"),
             Multiplicity("primary_sqrt_size", "root"),
             Multiplicity("primary_wide_sqrt_core", "count"),
         ),
+        shape_error=0.04,
         irc_safe=False,
     ),
     "irc_safe": FeatureSet(
@@ -69,8 +75,8 @@ FEATURE_SETS = {
         multiplicities=(
             Multiplicity("sqrt_tree_kt0.125", "root"),
             Multiplicity("primary_sqrt_subjets", "root"),
-            Multiplicity("primary_wide_sqrt_core_subjets", "count"),
         ),
+        shape_error=0.15,  # both counts use angles, and so depend on the angular resolution
         irc_safe=True,
     ),
 }

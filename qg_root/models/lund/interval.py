@@ -29,6 +29,14 @@ class Estimate:
             model_up=math.hypot(self.model_up, model),
         )
 
+    def widened(self, by: float) -> "Estimate":
+        """With more model uncertainty on the side that the sign of `by` gives."""
+        return replace(
+            self,
+            model_down=math.hypot(self.model_down, min(by, 0.0)),
+            model_up=math.hypot(self.model_up, max(by, 0.0)),
+        )
+
     def fraction(self) -> Fraction:
         """The interval reaches sqrt((2 stat)² + model²) to each side."""
         value = min(max(self.value, PUREST), 1 - PUREST)

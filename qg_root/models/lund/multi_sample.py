@@ -23,7 +23,7 @@ _LEAST_GAP = 0.1  # in the score's standard deviations: about 0.08 in the gluon 
 # leaves much less of the samples' χ² outside that score than along it.
 _MOST_ELSEWHERE = 1.0
 _NEGLIGIBLE_ELSEWHERE = 0.005  # χ² a jet
-_MOST_TENSION = 2.0
+_MOST_TENSION = 3.0
 
 _ALIKE = (
     "The samples are too alike in flavour to learn from their difference, "
@@ -71,7 +71,7 @@ def compare(jets: BinJets) -> Comparison | Solution:
         return solve_pooled(jets, [_ALIKE])
 
     members = [jets.sample == k for k in range(len(jets.sample_ids))]
-    shapes = [fit_shapes(jets.roots[:, own], weight[own]) for own in members]
+    shapes = [fit_shapes(jets.multiplicities.of(own), weight[own]) for own in members]
     if not all(shape.fits for shape in shapes):
         return solve_separately(jets, [])
     estimates = [shape.estimate for shape in shapes]
@@ -79,7 +79,8 @@ def compare(jets: BinJets) -> Comparison | Solution:
     topics = fit_topics(jets.score(jets.seed), weight, jets.sample, estimates, start)
     if topics.tension > _MOST_TENSION:
         return solve_separately(jets, [_FOREIGN])
-    return Comparison(matching, estimates, topics, gather_evidence(jets, weight, topics))
+    evidence = gather_evidence(jets, weight, topics, differ.covariance)
+    return Comparison(matching, estimates, topics, evidence)
 
 
 def solve_jointly(jets: BinJets, comparison: Comparison, every_bin: Sequence[Evidence]) -> Solution:
@@ -88,8 +89,13 @@ def solve_jointly(jets: BinJets, comparison: Comparison, every_bin: Sequence[Evi
     topics = fit_topics(score, matched, jets.sample, comparison.shapes, start)
     shifts = _unmatching_shifts(jets, score, matched, topics.curve, topics.fractions)
 
+    # A class that differs between the samples passes for a change of flavour. The shape fits
+    # are blind to that, so the uncertainty reaches towards them.
+    disagreement = np.clip([shape.value for shape in comparison.shapes], 0, 1) - topics.fractions
+
     def blend(shares: Floats) -> Estimate:
-        return topics.estimate(shares).shifted(float(shares @ shifts))
+        estimate = topics.estimate(shares).widened(float(shares @ disagreement))
+        return estimate.shifted(float(shares @ shifts))
 
     sizes = np.bincount(jets.sample, jets.weight)
     return Solution(

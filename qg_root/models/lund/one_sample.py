@@ -19,7 +19,7 @@ _SEPARATION_ERROR = 0.25  # relative
 
 def solve_pooled(jets: BinJets, notes: list[str]) -> Solution:
     """Fit the samples as one. Each one's fraction follows from its mean score."""
-    shape = fit_shapes(jets.roots, jets.weight)
+    shape = fit_shapes(jets.multiplicities, jets.weight)
     score = jets.score(jets.seed)
     curve, separation = _curve(score, jets.weight, shape.estimate)
     sizes = np.bincount(jets.sample, jets.weight)
@@ -47,7 +47,7 @@ def solve_separately(jets: BinJets, notes: list[str]) -> Solution:
     """For samples whose classes differ: each one's fraction comes from its own shapes."""
     sizes = np.bincount(jets.sample, jets.weight)
     members = [jets.sample == k for k in range(len(sizes))]
-    shapes = [fit_shapes(jets.roots[:, own], jets.weight[own]) for own in members]
+    shapes = [fit_shapes(jets.multiplicities.of(own), jets.weight[own]) for own in members]
     estimates = [shape.estimate for shape in shapes]
 
     def blend(shares: Floats) -> Estimate:

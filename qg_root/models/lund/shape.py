@@ -13,29 +13,44 @@ class, with a probability ε of order alpha_s, so for a gluon fraction f
 One sample cannot measure ε, which is therefore the main model uncertainty.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logsumexp, ndtr, softmax, xlogy
 
 from qg_root.models.lund import weighted
 from qg_root.models.lund.interval import Estimate
 from qg_root.models.lund.weighted import Floats
 
-CONVERSION = 0.1  # ε, varied by a factor of two for each class in turn
+CONVERSION = 0.1  # ε
+# (ε_q, ε_g) for the model uncertainty. A gluon that splits into two quarks radiates much as
+# before, so ε_g may vanish; quarks always have a tail of hard gluon emissions.
+_VARIATIONS = ((0.05, 0.1), (0.25, 0.15), (0.1, 0.0), (0.1, 0.2))
 
-# A bare Gaussian fits g = 0 as well as g = 1. It is read as gluons: quarks always have a tail of
-# hard gluon emissions, whereas a gluon that splits into two quarks radiates much as before.
+# A bare Gaussian fits g = 0 as well as g = 1, but only gluons can be one.
 _SHARES = np.linspace(CONVERSION, 0.995, 180)
 _SEPARATIONS = np.linspace(1.2, 3.2, 41)
 # Without a prior on d, a pure sample fits as an even mixture of two classes that coincide.
-_LOG_PRIOR = -0.5 * ((_SEPARATIONS - 2.0) / 0.25) ** 2
+_LOG_PRIOR = -0.5 * ((_SEPARATIONS - 2.0) / 0.5) ** 2
 _EDGES = np.linspace(-2.5, 2.5, 21)  # in standard deviations; the outer cells are open
+_WITNESS_ERROR = 0.2
 _OUTLIER = 4.0  # standard deviations
 # The Gaussians hold to a few per cent in a cell, and more jets than this only resolve their flaws.
 _TRUSTED_JETS = 10_000
 _WORST_MISFIT = 0.02  # KL divergence; simulated quark and gluon jets stay several times below
+
+
+@dataclass(frozen=True)
+class Multiplicities:
+    roots: Floats  # (multiplicities, jets)
+    witness: Floats  # its shape gives g only roughly, but never mistakes one class for the other
+    shape_error: float
+
+    def of(self, jets: NDArray[np.bool_]) -> "Multiplicities":
+        return Multiplicities(self.roots[:, jets], self.witness[jets], self.shape_error)
 
 
 @dataclass(frozen=True)
@@ -44,12 +59,13 @@ class ShapeFit:
     fits: bool  # if not, the estimate's uncertainty spans every fraction
 
 
-def fit_shapes(roots: Floats, weight: Floats) -> ShapeFit:
-    """Fit g to the rows of `roots`, each the root of one multiplicity."""
+def fit_shapes(multiplicities: Multiplicities, weight: Floats) -> ShapeFit:
+    """The median and the reach of the posterior of g, as a gluon fraction."""
     size = weighted.effective_size(weight)
     trusted = min(size, _TRUSTED_JETS)
-    divergences = np.array([_divergence(root, weight) for root in roots])
+    divergences = np.array([_divergence(root, weight) for root in multiplicities.roots])
     curves = logsumexp(_LOG_PRIOR - trusted * divergences, axis=2)
+    curves += _witness_prior(multiplicities.witness, weight, trusted)
     # The mean, not the sum: the multiplicities count much the same particles.
     lowest, share, highest = _share_quantiles(curves.mean(axis=0), [0.025, 0.5, 0.975])
     disagreement = np.std([_share_quantiles(curve, [0.5]) for curve in curves])
@@ -57,15 +73,12 @@ def fit_shapes(roots: Floats, weight: Floats) -> ShapeFit:
     value = _gluon_fraction(share)
     per_share = 1 / (1 - 2 * CONVERSION)
     stat = per_share * (highest - lowest) / 4 * np.sqrt(trusted / size)
-    varied = [
-        _gluon_fraction(share, *conversions) - value
-        for other in (CONVERSION / 2, CONVERSION * 2)
-        for conversions in ((other, CONVERSION), (CONVERSION, other))
-    ]
+    varied = [_gluon_fraction(share, *conversions) - value for conversions in _VARIATIONS]
+    form_error = max(per_share * float(disagreement), multiplicities.shape_error)
 
     def model(conversion: float, posterior_reach: float) -> float:
         beyond_stat = max((per_share * posterior_reach) ** 2 - (2 * stat) ** 2, 0.0)
-        return float(np.sqrt(conversion**2 + beyond_stat + (per_share * disagreement) ** 2))
+        return math.hypot(conversion, math.sqrt(beyond_stat), form_error)
 
     by_chance = len(_EDGES) / size  # twice the divergence that noise alone gives
     if divergences.min(axis=(1, 2)).mean() > _WORST_MISFIT + by_chance:
@@ -81,6 +94,13 @@ def class_separation(score: Floats, weight: Floats, gluon_fraction: float) -> fl
     trusted = min(weighted.effective_size(weight), _TRUSTED_JETS)
     d = softmax(_LOG_PRIOR - trusted * divergence) @ _SEPARATIONS
     return float((1 - 2 * CONVERSION) * d / np.sqrt(1 + share * (1 - share) * d**2))
+
+
+def _witness_prior(witness: Floats, weight: Floats, trusted: float) -> Floats:
+    """ln of the witness's own posterior of g, blurred by how far it may be off."""
+    posterior = softmax(_LOG_PRIOR - trusted * _divergence(witness, weight)).sum(axis=1)
+    blur = np.exp(-0.5 * ((_SHARES[:, None] - _SHARES) / _WITNESS_ERROR) ** 2)
+    return np.asarray(np.log(blur @ posterior))
 
 
 def _gluon_fraction(share: float, quark: float = CONVERSION, gluon: float = CONVERSION) -> float:

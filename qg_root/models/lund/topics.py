@@ -23,7 +23,7 @@ from qg_root.models.lund.interval import Estimate
 from qg_root.models.lund.weighted import Floats, Indices
 
 _CELLS = 40
-_IMPOSTORS_ERROR = 0.04
+_IMPOSTORS_ERROR = 0.05
 _IMPOSTORS_RANGE = (0.005, 0.3)
 _LN_SLOPE_ERROR = 0.3  # around the one-sample slope; matters only where the samples say little
 # Classes are alike in two samples only to a per cent or so, and more jets would resolve that.
@@ -36,7 +36,7 @@ class Topics:
     fractions: Floats  # by sample
     stat_covariance: Floats
     model_covariance: Floats
-    tension: float  # the shape fit that lies furthest off, in half-widths of its interval
+    tension: float  # the shape fit that lies furthest off, in its standard deviations
 
     def estimate(self, shares: Floats) -> Estimate:
         """The fraction of a blend of the samples."""
@@ -60,8 +60,8 @@ def fit_topics(
 
     intervals = [shape.fraction() for shape in shapes]
     shape_values = np.array([(interval.low + interval.high) / 2 for interval in intervals])
-    # A whole half-width counts as one deviation, because the samples' shape fits err together.
-    shape_errors = np.array([(interval.high - interval.low) / 2 for interval in intervals])
+    # An interval reaches two deviations to each side.
+    shape_errors = np.array([(interval.high - interval.low) / 4 for interval in intervals])
 
     def residuals(parameters: Floats) -> Floats:
         curve, fractions = Curve(*parameters[:4]), parameters[4:]
@@ -89,11 +89,13 @@ def fit_topics(
     statistical[-len(shapes) :] = (np.array([s.stat for s in shapes]) / shape_errors).clip(
         0, 1
     ) ** 2
+    # The samples' shape fits share their assumptions, and so can also err together.
+    together = (response * np.sqrt(1 - statistical))[:, -len(shapes) :].sum(axis=1)
     return Topics(
         curve=Curve(*fit.x[:4].tolist()),
         fractions=fit.x[4:],
         stat_covariance=(response * statistical) @ response.T,
-        model_covariance=(response * (1 - statistical)) @ response.T,
+        model_covariance=(response * (1 - statistical)) @ response.T + np.outer(together, together),
         tension=float(np.abs(fit.fun[-len(shapes) :]).max()),
     )
 

@@ -110,7 +110,7 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
                               const Branch* branches, float* out) {
   float root_size = 0, x_root_size = 0, narrow_x_root_size = 0, by_x = 0, narrow_by_x = 0;
   float hard_z = 0, hard_share = 0, hard_per_core = 0, wide_root_core = 0, narrow_root_core = 0;
-  float root_subjets = 0, wide_root_core_subjets = 0;
+  float root_subjets = 0;
   const Node* parent = &jet.nodes.back();
   for (const Splitting& splitting : splittings) {
     const Node& core = jet.nodes[parent->harder];
@@ -118,7 +118,7 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
     const float kt2 = soft * soft * splitting.delta_r2;
     const float x = (soft + core.pt) * jet.per_pt;
     const auto [size, subjets] = branches[splitting.emission];
-    const auto [core_size, core_subjets] = branches[parent->harder];
+    const float core_size = branches[parent->harder].size;
     const float angle2 = splitting.delta_r2 * jet.per_radius2;
     const float wide = step(angle2, 0.375f), narrow = 1 - step(angle2, 0.1f);
     const float resolved = step(kt2, 0.25f), perturbative = step(kt2, 1), hard = step(kt2, 16);
@@ -134,12 +134,11 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
     by_x += perturbative * x;
     narrow_by_x += narrow * perturbative * x;
     root_subjets += resolved * root(subjets);
-    wide_root_core_subjets += wide * resolved * root(core_subjets);
     parent = &core;
   }
   for (const float sum :
        {root_size, x_root_size, narrow_x_root_size, wide_root_core, narrow_root_core, hard_share,
-        hard_per_core, hard_z, by_x, narrow_by_x, root_subjets, wide_root_core_subjets})
+        hard_per_core, hard_z, by_x, narrow_by_x, root_subjets})
     *out++ = sum;
   return out;
 }
@@ -186,7 +185,7 @@ const std::vector<std::string>& feature_names() {
         "primary_sqrt_size", "primary_x_sqrt_size", "primary_narrow_x_sqrt_size",
         "primary_wide_sqrt_core", "primary_narrow_sqrt_core", "primary_hard_size_share",
         "primary_hard_per_core", "primary_hard_z", "primary_x", "primary_narrow_x",
-        "primary_sqrt_subjets", "primary_wide_sqrt_core_subjets"};
+        "primary_sqrt_subjets"};
     for (int a = 0; a < kLundAngles; ++a)
       for (int k = 0; k < kLundKts; ++k)
         all.push_back("lund_angle" + std::to_string(a) + "_kt" + std::to_string(k));
