@@ -6,28 +6,40 @@
 #include "qg/features.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace qg {
 namespace {
 
-constexpr int kLundAngles = 4;                      // centres at R0 / angle = 1, 4, 16, 64
-constexpr int kLundKts = 4;                         // centres at kT = 1/8, 1/2, 2, 8 GeV
-constexpr double kLnLundStep = 1.3862943611198906;  // ln 4
+// Divisions and square roots are most of the cost, so they are done four at a time.
+using Four = float __attribute__((vector_size(16)));
+
+constexpr int kLundCells = 4;  // a side: R0 / angle = 1, 4, 16, 64 and kT = 1/8, 1/2, 2, 8 GeV
+constexpr float kLnLundStep = 1.3862944f;  // ln 4
 constexpr double kLowestLundKt = 0.125;
 
-// Keeps logarithms finite for a jet of one particle.
+// Keep logarithms and ratios finite for a jet of one particle, or of next to no momentum.
 constexpr float kShapeFloor = 1e-3f;
 constexpr double kTinyPt = 1e-30;
 
 /// Rises from 0 to 1 as a value passes `threshold`; takes the value's square.
-inline float step(float value2, float threshold) {
+template <class Value>
+Value step(Value value2, float threshold) {
   return value2 / (value2 + threshold * threshold);
 }
 
-/// The absolute value lets the compiler drop the errno path, and with it a branch.
-inline float root(float value) { return std::sqrt(std::abs(value)); }
+float root(float value) { return std::sqrt(value); }
+Four root(Four v) { return Four{root(v[0]), root(v[1]), root(v[2]), root(v[3])}; }
+Four larger(Four a, Four b) { return a > b ? a : b; }
+Four smaller(Four a, Four b) { return a < b ? a : b; }
+float sum(Four v) { return (v[0] + v[1]) + (v[2] + v[3]); }
+float ln_sum(Four v) { return std::log(sum(v) + kShapeFloor); }
+
+double distance_in_phi(const Node& a, const Node& b) {
+  constexpr double kTwoPi = 6.283185307179586;
+  const double apart = std::abs(a.phi - b.phi);
+  return std::min(apart, kTwoPi - apart);
+}
 
 struct Jet {
   const std::vector<Node>& nodes;
@@ -42,13 +54,34 @@ struct Branch {
   float subjets;  // resolved at kT = 1/8 GeV: the size's infrared- and collinear-safe twin
 };
 
+/// Room for `count` items, four to a group. The spare lanes are 0, which adds nothing to any sum.
+template <class Group>
+Group* groups_for(std::vector<Group>& storage, int count) {
+  const std::size_t groups = count / 4 + 1;
+  if (storage.size() < groups) storage.resize(groups);
+  storage[groups - 1] = Group{};
+  return storage.data();
+}
+
 float* write_constituent_features(const Jet& jet, float* out) {
-  float above_1gev = 0, z2 = 0, root_z = 0, fourth_root_z = 0, les_houches = 0, width = 0;
+  struct Particles {
+    Four pt, y, phi;  // the direction is relative to the jet's axis
+  };
+  thread_local std::vector<Particles> storage;
+  Particles* groups = groups_for(storage, jet.constituents);
+  const Node& axis = jet.nodes.back();
   for (int i = 0; i < jet.constituents; ++i) {
-    const Node& particle = jet.nodes[i];
-    const float z = particle.pt * jet.per_pt;
-    const float angle = root(distance2(particle, jet.nodes.back()) * jet.per_radius2);
-    above_1gev += step(particle.pt * particle.pt, 1);
+    groups[i / 4].pt[i % 4] = jet.nodes[i].pt;
+    groups[i / 4].y[i % 4] = jet.nodes[i].y - axis.y;
+    groups[i / 4].phi[i % 4] = distance_in_phi(jet.nodes[i], axis);
+  }
+
+  Four above_1gev{}, z2{}, root_z{}, fourth_root_z{}, les_houches{}, width{};
+  for (int g = 0; 4 * g < jet.constituents; ++g) {
+    const auto& [pt, y, phi] = groups[g];
+    const Four z = pt * static_cast<float>(jet.per_pt);
+    const Four angle = root((y * y + phi * phi) * static_cast<float>(jet.per_radius2));
+    above_1gev += step(pt * pt, 1);
     z2 += z * z;
     root_z += root(z);
     fourth_root_z += root(root(z));
@@ -56,52 +89,58 @@ float* write_constituent_features(const Jet& jet, float* out) {
     width += z * angle;
   }
   *out++ = root(jet.constituents);
-  *out++ = root(above_1gev);
-  *out++ = std::log(z2 + kShapeFloor);
-  *out++ = std::log(root_z + kShapeFloor);
-  *out++ = std::log(fourth_root_z + kShapeFloor);
-  *out++ = std::log(les_houches + kShapeFloor);
-  *out++ = std::log(width + kShapeFloor);
+  *out++ = root(sum(above_1gev));
+  for (const Four shape : {z2, root_z, fourth_root_z, les_houches, width}) *out++ = ln_sum(shape);
   return out;
 }
 
 /// Sums over every merge. Also fills `branches`, one a node.
 float* write_tree_features(const Jet& jet, Branch* branches, float* out) {
-  using Four = std::array<float, 4>;  // one SIMD register
-  constexpr Four kCountCuts{0.125f, 1, 2, 4};
-  constexpr Four kWeightedCuts{0.125f, 0.25f, 0.5f, 1};
-  Four count{}, by_root_x{}, by_x{};
-  float wide = 0, kt_sum = 0, root_kt_sum = 0;
+  struct Merges {
+    Four kt2, pt, delta_r2;
+  };
+  thread_local std::vector<Merges> storage;
+  const int merges = jet.constituents - 1;
+  Merges* groups = groups_for(storage, merges);
   std::fill_n(branches, jet.constituents, Branch{1, 1});
-  for (std::size_t i = jet.constituents; i < jet.nodes.size(); ++i) {
-    const Node& merge = jet.nodes[i];
+  for (int i = 0; i < merges; ++i) {
+    const Node& merge = jet.nodes[jet.constituents + i];
     const double soft = jet.nodes[merge.softer].pt;
     const float kt2 = soft * soft * merge.delta_r2;
-    const float x = (soft + jet.nodes[merge.harder].pt) * jet.per_pt;
-    const float root_x = root(x);
-    for (int k = 0; k < 4; ++k) {
-      const float passes = step(kt2, kWeightedCuts[k]);
-      count[k] += step(kt2, kCountCuts[k]);
-      by_root_x[k] += passes * root_x;
-      by_x[k] += passes * x;
-    }
-    const Branch &harder = branches[merge.harder], &softer = branches[merge.softer];
-    // An unresolved merge adds nothing, whatever the softer branch holds.
-    branches[i] = {harder.size + softer.size, harder.subjets + step(kt2, 0.125f) * softer.subjets};
-    const float angle2 = merge.delta_r2 * jet.per_radius2;
-    const float z = soft * jet.per_pt;
-    const float scaled_kt = z * root(angle2);
-    wide += step(kt2, 0.0625f) * step(angle2, 0.25f);
+    groups[i / 4].kt2[i % 4] = kt2;
+    groups[i / 4].pt[i % 4] = soft + jet.nodes[merge.harder].pt;
+    groups[i / 4].delta_r2[i % 4] = merge.delta_r2;
+    const Branch harder = branches[merge.harder], softer = branches[merge.softer];
+    // An unresolved merge adds no subjet, whatever the softer branch holds.
+    branches[jet.constituents + i] = {harder.size + softer.size,
+                                      harder.subjets + step(kt2, 0.125f) * softer.subjets};
+  }
+
+  Four count[4] = {}, by_root_x[4] = {}, by_x[2] = {}, wide{}, kt_sum{}, root_kt_sum{};
+  const float per_pt = jet.per_pt, per_radius2 = jet.per_radius2, per_radius = root(per_radius2);
+  for (int g = 0; 4 * g < merges; ++g) {
+    const auto& [kt2, pt, delta_r2] = groups[g];
+    const Four x = pt * per_pt, root_x = root(x), scaled_kt = root(kt2) * per_pt * per_radius;
+    count[0] += step(kt2, 0.125f);
+    count[1] += step(kt2, 1);
+    count[2] += step(kt2, 2);
+    count[3] += step(kt2, 4);
+    by_root_x[0] += step(kt2, 0.125f) * root_x;
+    by_root_x[1] += step(kt2, 0.25f) * root_x;
+    by_root_x[2] += step(kt2, 0.5f) * root_x;
+    by_root_x[3] += step(kt2, 1) * root_x;
+    by_x[0] += step(kt2, 0.25f) * x;
+    by_x[1] += step(kt2, 1) * x;
+    wide += step(kt2, 0.0625f) * step(delta_r2 * per_radius2, 0.25f);
     kt_sum += scaled_kt;
     root_kt_sum += root(scaled_kt);
   }
-  for (const float sum : count) *out++ = root(sum);
-  out = std::copy(by_root_x.begin(), by_root_x.end(), out);
-  *out++ = by_x[1];
-  *out++ = by_x[3];
-  *out++ = wide;
-  *out++ = std::log(kt_sum + kShapeFloor);
-  *out++ = std::log(root_kt_sum + kShapeFloor);
+  for (const Four lanes : count) *out++ = root(sum(lanes));
+  for (const Four lanes : by_root_x) *out++ = sum(lanes);
+  for (const Four lanes : by_x) *out++ = sum(lanes);
+  *out++ = sum(wide);
+  *out++ = ln_sum(kt_sum);
+  *out++ = ln_sum(root_kt_sum);
   return out;
 }
 
@@ -136,10 +175,10 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
     root_subjets += resolved * root(subjets);
     parent = &core;
   }
-  for (const float sum :
+  for (const float total :
        {root_size, x_root_size, narrow_x_root_size, wide_root_core, narrow_root_core, hard_share,
         hard_per_core, hard_z, by_x, narrow_by_x, root_subjets})
-    *out++ = sum;
+    *out++ = total;
   return out;
 }
 
@@ -148,24 +187,22 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
 /// nothing one step below the lowest kT, which keeps it infrared and collinear safe.
 float* write_lund_plane(const Jet& jet, const std::vector<Splitting>& splittings, double radius,
                         float* out) {
-  float cells[kLundAngles][kLundKts] = {};
+  // Tents of height 1 around 0, 1, 2 and 3, the last of which stays at 1.
+  const auto shares = [](Four position) {
+    const Four offset = smaller(position - Four{0, 1, 2, 3}, Four{3, 2, 1, 0});
+    return larger(1 - larger(offset, -offset), Four{});
+  };
+  Four cells[kLundCells] = {};
   const float ln_radius = std::log(static_cast<float>(radius));
-  constexpr float kPerStep = 1 / kLnLundStep;
   for (const Splitting& splitting : splittings) {
     const float soft = jet.nodes[splitting.emission].pt / kLowestLundKt;
     const float ln_angle = splitting.ln_delta_r;
-    const float column = std::clamp((ln_radius - ln_angle) * kPerStep, 0.f, kLundAngles - 1.f);
-    const float row = std::clamp((std::log(soft) + ln_angle) * kPerStep, -1.f, kLundKts - 1.f);
-    float in_column[kLundAngles], in_row[kLundKts];
-    for (int a = 0; a < kLundAngles; ++a) in_column[a] = 1 - std::abs(column - a);
-    for (int k = 0; k < kLundKts; ++k) in_row[k] = 1 - std::abs(row - k);
-    // (v + |v|) / 2 is max(v, 0) without a branch.
-    for (float& share : in_column) share = 0.5f * (share + std::abs(share));
-    for (float& share : in_row) share = 0.5f * (share + std::abs(share));
-    for (int a = 0; a < kLundAngles; ++a)
-      for (int k = 0; k < kLundKts; ++k) cells[a][k] += in_column[a] * in_row[k];
+    const Four by_angle = shares(larger(Four{} + (ln_radius - ln_angle) / kLnLundStep, Four{}));
+    const Four by_kt = shares(Four{} + (std::log(soft) + ln_angle) / kLnLundStep);
+    for (int a = 0; a < kLundCells; ++a) cells[a] += by_angle[a] * by_kt;
   }
-  for (const auto& column : cells) out = std::copy_n(column, kLundKts, out);
+  for (const Four column : cells)
+    for (int k = 0; k < kLundCells; ++k) *out++ = column[k];
   return out;
 }
 
@@ -186,8 +223,8 @@ const std::vector<std::string>& feature_names() {
         "primary_wide_sqrt_core", "primary_narrow_sqrt_core", "primary_hard_size_share",
         "primary_hard_per_core", "primary_hard_z", "primary_x", "primary_narrow_x",
         "primary_sqrt_subjets"};
-    for (int a = 0; a < kLundAngles; ++a)
-      for (int k = 0; k < kLundKts; ++k)
+    for (int a = 0; a < kLundCells; ++a)
+      for (int k = 0; k < kLundCells; ++k)
         all.push_back("lund_angle" + std::to_string(a) + "_kt" + std::to_string(k));
     return all;
   }();
