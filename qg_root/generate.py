@@ -19,7 +19,7 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from qg_root.errors import UserError
+from qg_root.errors import UserError, import_optional
 
 RADIUS = 0.4
 MAX_RAPIDITY = 1.7
@@ -149,6 +149,7 @@ def _jet_stream(
             f"Pythia cannot start with the settings {list(recipe.settings)}. "
             "Add 'Print:quiet = off' to see its reason."
         )
+    _skip_banner(pythia)
     low, high = recipe.pt_range
     finder = _jet_finder(low)
     while veto.events_without_jet < _MAX_EVENTS_WITHOUT_JET:
@@ -217,6 +218,26 @@ def _jet_finder(min_pt: float) -> Any:
     )
 
 
+def _skip_banner(pythia: Any) -> None:
+    """Cluster a dummy event with stdout closed off.
+
+    Pythia's copy of FastJet prints a banner at its first event and has no switch for it. Each
+    worker would print one into the progress bar.
+    """
+    event = pythia.event
+    event.reset()
+    event.append(211, 1, 0, 0, 10.0, 0.0, 0.0, 10.0, 0.0)
+    sys.stdout.flush()
+    stdout = os.dup(1)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+            _jet_finder(1.0).analyze(event)
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
+
+
 def _configure(recipe: _Recipe, *, gluons: bool, seed: int) -> Any:
     pythia = _import_pythia().Pythia(str(_xml_folder()), False)
     defaults = (
@@ -244,14 +265,7 @@ def _configure(recipe: _Recipe, *, gluons: bool, seed: int) -> Any:
 
 
 def _import_pythia() -> Any:
-    try:
-        import pythia8
-    except ImportError as error:
-        raise UserError(
-            "Generating jets needs Pythia 8, which is not installed. "
-            "Install it with `conda install -c conda-forge pythia8`."
-        ) from error
-    return pythia8
+    return import_optional("pythia8", "Generating jets", "pythia8")
 
 
 def _xml_folder() -> Path:

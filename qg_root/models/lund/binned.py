@@ -15,6 +15,8 @@ MIN_BIN_JETS = 400  # effective
 MIN_SAMPLE_JETS = 100
 FOLDS = 5
 
+# A jet with less than this share of the median radiation is a stray. Few quark jets are so quiet.
+_STRAY = 0.2
 # Added to the variance of ln pT, so that a bin with no spread in pT gets no slope.
 _LN_PT_VARIANCE_FLOOR = 1e-4
 # Relative to a feature's size. Less spread than this is the rounding of 32-bit floats.
@@ -64,7 +66,9 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
             f"The jets lack the features {', '.join(sorted(missing))}. "
             "Compute their features again with this version."
         )
-    rows = _usable_rows(jets, index)
+    rows = _checked_rows(jets, index)
+    rows, strays = _without_strays(jets, rows)
+    rows = _in_large_samples(jets, rows)
     sample_ids, sample = np.unique(jets.sample[rows], return_inverse=True)
     weight = weighted.as_counts(jets.weight[rows], sample)
     totals = np.bincount(sample, jets.weight[rows])
@@ -114,7 +118,7 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
         scale=scale,
         mean_ln_pt=mean_ln_pt,
         seed=_seed(x, np.isin(names, features.seed), jets.nsd[rows].astype(float), weight),
-        multiplicities=Multiplicities(roots, witness, features.shape_error),
+        multiplicities=Multiplicities(roots, witness, features.shape_error, strays),
         ln_pt=ln_pt,
         abs_y=jets.abs_y[rows],
         weight=weight,
@@ -125,8 +129,8 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
     )
 
 
-def _usable_rows(jets: TrainingJets, index: int) -> Indices:
-    """The bin's jets from samples that have enough, sorted so that the input's order is lost."""
+def _checked_rows(jets: TrainingJets, index: int) -> Indices:
+    """The bin's jets, sorted so that the input's order is lost."""
     rows = np.flatnonzero((jets.bin == index) & (jets.weight != 0))
     columns = (jets.features, jets.weight, jets.pt, jets.abs_y)
     if not all(np.isfinite(column[rows]).all() for column in columns) or (jets.pt[rows] <= 0).any():
@@ -134,6 +138,27 @@ def _usable_rows(jets: TrainingJets, index: int) -> Indices:
             "Some jets have a weight, a momentum or a feature that is not finite, or no pT. "
             "Remove them with a selection."
         )
+    return rows[np.lexsort((jets.pt[rows], jets.event[rows], jets.sample[rows]))]
+
+
+def _without_strays(jets: TrainingJets, rows: Indices) -> tuple[Indices, float]:
+    """Drop photons, electrons and the like, and give their share in the sample that has most.
+
+    Two per cent of them would pass for the quarks of a nearly pure gluon sample.
+    """
+    if len(rows) == 0:
+        return rows, 0.0
+    witness = jets.features[rows, jets.feature_names.index(WITNESS)]
+    stray = witness < _STRAY * np.median(witness)
+    sample, size = jets.sample[rows], np.abs(jets.weight[rows])
+    shares = [
+        weighted.mean(stray[sample == k].astype(float), size[sample == k])
+        for k in np.flatnonzero(np.bincount(sample) >= MIN_SAMPLE_JETS)
+    ]
+    return rows[~stray], max(shares, default=0.0)
+
+
+def _in_large_samples(jets: TrainingJets, rows: Indices) -> Indices:
     sample = jets.sample[rows]
     sizes = {k: weighted.effective_size(jets.weight[rows[sample == k]]) for k in np.unique(sample)}
     enough = {k: size for k, size in sizes.items() if size >= MIN_SAMPLE_JETS}
@@ -143,8 +168,7 @@ def _usable_rows(jets: TrainingJets, index: int) -> Indices:
             f"The fit needs {MIN_BIN_JETS}, from samples of at least {MIN_SAMPLE_JETS} each. "
             "Widen the bin or add events."
         )
-    rows = rows[np.isin(sample, list(enough))]
-    return rows[np.lexsort((jets.pt[rows], jets.event[rows], jets.sample[rows]))]
+    return rows[np.isin(sample, list(enough))]
 
 
 def _seed(

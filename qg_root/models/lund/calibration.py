@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from qg_root.models.lund.binned import BinJets
-from qg_root.models.lund.curve import Curve, Spectrum, mixed
+from qg_root.models.lund.curve import IMPOSTORS, Curve, Spectrum, mixed
 from qg_root.models.lund.interval import Estimate
 from qg_root.models.lund.plane import emission_effects
 from qg_root.models.lund.types import Fraction, LundTagger, WorkingPoint
@@ -15,8 +15,12 @@ from qg_root.models.lund.weighted import Floats
 QUARK_EFFICIENCIES = (0.5, 0.6, 0.7, 0.8)
 
 _KNOTS = 41
+_NOTABLE_STRAYS = 0.01
 # The factor by which the working points' errors vary the curve's slope.
 _SLOPE_VARIATION = {"one-sample": 1.4, "multi-sample": 1.25}
+_IMPOSTOR_VARIATION = (IMPOSTORS / 2, IMPOSTORS * 2)
+
+_Calibration = tuple[Curve, float]  # with the gluon fraction that it is normalised to
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,20 @@ def build_tagger(jets: BinJets, solution: Solution, samples: int) -> LundTagger:
     spectrum = Spectrum.of(solution.score, jets.weight)
     mixture = solution.mixture.fraction()
 
-    def calibrated(fraction: float, steeper: float = 1.0) -> tuple[Curve, float]:
-        curve = replace(solution.curve, slope=solution.curve.slope * steeper)
+    def calibrated(fraction: float, **changes: float) -> _Calibration:
+        curve = replace(solution.curve, **changes)
         return spectrum.normalised(curve, mixed(fraction)), mixed(fraction)
 
     nominal, up, down = (calibrated(f) for f in (mixture.value, mixture.high, mixture.low))
-    factor = _SLOPE_VARIATION[solution.method]
-    slopes = calibrated(mixture.value, factor), calibrated(mixture.value, 1 / factor)
+    slope, factor = solution.curve.slope, _SLOPE_VARIATION[solution.method]
+    variations = [
+        [up, down],
+        [calibrated(mixture.value, slope=s) for s in (slope / factor, slope * factor)],
+        [
+            calibrated(mixture.value, quark_impostors=e, gluon_impostors=e)
+            for e in _IMPOSTOR_VARIATION
+        ],
+    ]
 
     coarse = Spectrum.of(solution.score, jets.weight, _KNOTS)
     knots = coarse.score
@@ -53,7 +64,7 @@ def build_tagger(jets: BinJets, solution: Solution, samples: int) -> LundTagger:
     llr = nominal[0].llr(knots)
     return LundTagger(
         method=solution.method,
-        note=" ".join(solution.notes + _purity_notes(mixture)),
+        note=" ".join(solution.notes + _stray_notes(jets) + _purity_notes(mixture)),
         weights=weights,
         offset=offset,
         knots=knots.tolist(),
@@ -65,10 +76,20 @@ def build_tagger(jets: BinJets, solution: Solution, samples: int) -> LundTagger:
         fractions=fractions,
         pooled=solution.pooled.fraction(),
         working_points=_working_points(
-            spectrum, nominal, [(up, down), slopes], np.interp(spectrum.score, knots, llr), jets
+            spectrum, nominal, variations, np.interp(spectrum.score, knots, llr), jets
         ),
         lund_plane=emission_effects(jets, solution.score),
     )
+
+
+def _stray_notes(jets: BinJets) -> list[str]:
+    if jets.multiplicities.strays < _NOTABLE_STRAYS:
+        return []
+    return [
+        f"{jets.multiplicities.strays:.0%} of a sample's jets hardly radiate and are left out of "
+        "the fit. They may be photons, electrons or taus, which are tagged as quarks: remove them "
+        "with a selection."
+    ]
 
 
 def _purity_notes(mixture: Fraction) -> list[str]:
@@ -85,14 +106,14 @@ def _purity_notes(mixture: Fraction) -> list[str]:
 
 def _working_points(
     spectrum: Spectrum,
-    nominal: tuple[Curve, float],
-    variations: list[tuple[tuple[Curve, float], tuple[Curve, float]]],
+    nominal: _Calibration,
+    variations: list[list[_Calibration]],
     llr: Floats,
     jets: BinJets,
 ) -> list[WorkingPoint]:
     """Errors add in quadrature the larger shift of each pair of variations, and the counting."""
 
-    def passing(calibration: tuple[Curve, float]) -> Floats:
+    def passing(calibration: _Calibration) -> Floats:
         """(class, grid point): the share of jets above the point."""
         classes = np.array(spectrum.classes(*calibration))
         return np.asarray(1 - np.cumsum(classes, axis=1) + classes / 2).clip(0, 1)

@@ -14,7 +14,7 @@ One sample cannot measure ε, which is therefore the main model uncertainty.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -40,7 +40,9 @@ _WITNESS_ERROR = 0.2
 _OUTLIER = 4.0  # standard deviations
 # The Gaussians hold to a few per cent in a cell, and more jets than this only resolve their flaws.
 _TRUSTED_JETS = 10_000
-_WORST_MISFIT = 0.02  # KL divergence; simulated quark and gluon jets stay several times below
+_WORST_MISFIT = 0.01  # KL divergence; simulated quark and gluon jets give about 0.002
+# Some strays escape their cut. They pass for quarks, and so make the rest look like gluons.
+_ERROR_PER_STRAY = 10.0
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,10 @@ class Multiplicities:
     roots: Floats  # (multiplicities, jets)
     witness: Floats  # its shape gives g only roughly, but never mistakes one class for the other
     shape_error: float
+    strays: float  # the share of the jets that was left out for hardly radiating
 
     def of(self, jets: NDArray[np.bool_]) -> "Multiplicities":
-        return Multiplicities(self.roots[:, jets], self.witness[jets], self.shape_error)
+        return replace(self, roots=self.roots[:, jets], witness=self.witness[jets])
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,8 @@ def fit_shapes(multiplicities: Multiplicities, weight: Floats) -> ShapeFit:
     if divergences.min(axis=(1, 2)).mean() > _WORST_MISFIT + by_chance:
         return ShapeFit(Estimate(value, float(stat), 1.0, 1.0), fits=False)
     down, up = model(min(varied), share - lowest), model(max(varied), highest - share)
-    return ShapeFit(Estimate(value, float(stat), down, up), fits=True)
+    estimate = Estimate(value, float(stat), down, up)
+    return ShapeFit(estimate.widened(-_ERROR_PER_STRAY * multiplicities.strays), fits=True)
 
 
 def class_separation(score: Floats, weight: Floats, gluon_fraction: float) -> float:
