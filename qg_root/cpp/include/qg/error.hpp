@@ -10,6 +10,11 @@ struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A fault of one input file.
+struct BadFile : Error {
+  using Error::Error;
+};
+
 /// A jet whose stored values cannot be right. The rest of its file may be sound.
 struct BadJet : Error {
   using Error::Error;

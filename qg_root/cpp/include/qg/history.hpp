@@ -38,8 +38,15 @@ inline double distance2(const Node& a, const Node& b) {
 /// The authority: FastJet's C/A with the E-scheme and unlimited radius. Needs a constituent.
 void cluster_with_fastjet(const Constituents& jet, History& history);
 
-/// The same history from SIMD code. Returns false, leaving `history` unusable, for a jet in which
-/// rounding could change a merge or which of two branches is the harder.
-[[nodiscard]] bool cluster_vectorised(const Constituents& jet, History& history);
+/// The same history from SIMD code for one instruction set.
+struct Kernel {
+  const char* name;
+  /// Returns false, leaving `history` unusable, for a jet in which rounding could change a merge
+  /// or which of two branches is the harder.
+  bool (*cluster)(const Constituents& jet, History& history);
+};
+
+/// The kernels that this build has and this processor runs, fastest first.
+const std::vector<Kernel>& kernels();
 
 }  // namespace qg

@@ -1,0 +1,99 @@
+cmake_minimum_required(VERSION 3.20)
+project(qg_root VERSION 1.0.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(cpp ${PROJECT_SOURCE_DIR}/qg_root/cpp)
+
+# Dependencies
+set(remedy "Install it with `conda install -c conda-forge root_base fastjet-cxx-devel libhwy`, \
+set up an LCG view, or add its prefix to CMAKE_PREFIX_PATH.")
+find_package(ROOT 6.34 QUIET COMPONENTS ROOTDataFrame ROOTNTuple RooFit)
+if(NOT ROOT_FOUND)
+  message(FATAL_ERROR "qg_root needs ROOT 6.34 or later, with RooFit. ${remedy}")
+endif()
+
+# Few FastJet installations have a CMake config, but all have fastjet-config.
+find_program(FASTJET_CONFIG fastjet-config)
+get_filename_component(fastjet_bin "${FASTJET_CONFIG}" DIRECTORY)
+find_path(FASTJET_INCLUDE_DIR fastjet/ClusterSequence.hh HINTS ${fastjet_bin}/../include)
+find_library(FASTJET_LIBRARY fastjet HINTS ${fastjet_bin}/../lib)
+if(NOT FASTJET_INCLUDE_DIR OR NOT FASTJET_LIBRARY)
+  message(FATAL_ERROR "qg_root needs FastJet 3.4 or later, with its headers. ${remedy}")
+endif()
+file(STRINGS ${FASTJET_INCLUDE_DIR}/fastjet/config_auto.h thread_safe
+     REGEX "^ *#define FASTJET_HAVE_(LIMITED_)?THREAD_SAFETY")
+if(NOT thread_safe)
+  message(FATAL_ERROR "qg_root needs a FastJet built with --enable-limited-thread-safety. ${remedy}")
+endif()
+
+find_package(nlohmann_json 3.11 REQUIRED)
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
+if(HIGHWAY_INCLUDE_DIR)
+  set(engine vectorised.cpp)
+else()
+  message(WARNING "Without Highway's headers FastJet clusters every jet, with the same results "
+                  "at a fifth of the speed. ${remedy}")
+  set(engine no_vectorised.cpp)
+endif()
+
+set(CMAKE_CXX_STANDARD ${ROOT_CXX_STANDARD})
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/lib")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_compile_options(-Wall -Wextra -fno-math-errno)
+
+# The physics, which knows no ROOT
+set(core_sources constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp model.cpp
+                 smearing.cpp softdrop.cpp ${engine})
+list(TRANSFORM core_sources PREPEND ${cpp}/src/core/)
+add_library(qg_core SHARED ${core_sources})
+set_target_properties(qg_core PROPERTIES EXPORT_NAME core)
+target_compile_features(qg_core PUBLIC cxx_std_17)
+target_compile_options(qg_core PRIVATE -O3 -fno-semantic-interposition)
+target_include_directories(qg_core PUBLIC $<BUILD_INTERFACE:${cpp}/include>
+                           $<INSTALL_INTERFACE:include> PRIVATE ${cpp}/src)
+target_include_directories(qg_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR}
+                           $<$<BOOL:${HIGHWAY_INCLUDE_DIR}>:${HIGHWAY_INCLUDE_DIR}>)
+target_link_libraries(qg_core PRIVATE ${FASTJET_LIBRARY} nlohmann_json::nlohmann_json)
+
+# Data frames, friends and RooFit
+set(io_sources columns.cpp dataframe.cpp friend_writer.cpp friends.cpp histogram_file.cpp
+               input_file.cpp jet_reader.cpp processor.cpp roofit.cpp root_session.cpp tasks.cpp)
+list(TRANSFORM io_sources PREPEND ${cpp}/src/io/)
+add_custom_command(
+  OUTPUT nested_vectors.cxx
+  COMMAND ROOT::rootcling -f nested_vectors.cxx -s libqg_root.so vector ${cpp}/src/io/LinkDef.h
+  BYPRODUCTS libqg_root_rdict.pcm
+  DEPENDS ${cpp}/src/io/LinkDef.h)
+add_library(qg_root SHARED ${io_sources} nested_vectors.cxx)
+target_compile_features(qg_root PUBLIC cxx_std_${ROOT_CXX_STANDARD})
+target_compile_options(qg_root PRIVATE -O2 -fno-semantic-interposition)
+target_include_directories(qg_root PRIVATE ${cpp}/src)
+target_link_libraries(qg_root PUBLIC qg_core ROOT::ROOTDataFrame ROOT::RooFit
+                      PRIVATE ROOT::ROOTNTuple nlohmann_json::nlohmann_json)
+
+# Installation: a usual prefix, which in a wheel is the package's folder
+include(CMakePackageConfigHelpers)
+configure_file(${cpp}/cmake/qg_rootConfig.cmake.in qg_rootConfig.cmake @ONLY)
+write_basic_package_version_file(qg_rootConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS qg_core qg_root EXPORT qg_rootTargets LIBRARY DESTINATION lib)
+install(EXPORT qg_rootTargets NAMESPACE qg_root:: DESTINATION lib/cmake/qg_root)
+install(FILES ${PROJECT_BINARY_DIR}/libqg_root_rdict.pcm DESTINATION lib)
+install(FILES ${PROJECT_BINARY_DIR}/qg_rootConfig.cmake
+              ${PROJECT_BINARY_DIR}/qg_rootConfigVersion.cmake DESTINATION lib/cmake/qg_root)
+install(DIRECTORY ${cpp}/include/qg DESTINATION include)
+install(DIRECTORY macros DESTINATION share/qg_root FILES_MATCHING PATTERN "*.C")
+
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_core NO_EXTRAS ${cpp}/bindings/core.cpp)
+  target_include_directories(_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR})
+  target_link_libraries(_core PRIVATE qg_core)
+  pybind11_add_module(_io NO_EXTRAS ${cpp}/bindings/io.cpp)
+  target_include_directories(_io PRIVATE ${cpp}/src)
+  target_link_libraries(_io PRIVATE qg_root)
+  install(TARGETS _core _io LIBRARY DESTINATION .)
+endif()

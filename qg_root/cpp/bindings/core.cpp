@@ -1,0 +1,171 @@
+// qg_root._core: the physics on NumPy arrays. It needs no ROOT.
+#include <fastjet/config.h>
+
+#include "arrays.hpp"
+#include "qg/binning.hpp"
+#include "qg/features.hpp"
+#include "qg/model.hpp"
+#include "qg/random.hpp"
+
+namespace {
+
+using namespace qg;
+
+/// Jets as four flat columns; jet j has the rows from offsets[j] to offsets[j + 1].
+struct FlatJets {
+  std::array<Array<double>, 4> columns;
+  Array<std::int64_t> offsets;
+  Coordinates coordinates;
+
+  py::ssize_t size() const { return offsets.size() - 1; }
+
+  void get(py::ssize_t j, Constituents& jet) const {
+    jet.reset(coordinates);
+    const double *a = columns[0].data(), *b = columns[1].data();
+    const double *c = columns[2].data(), *d = columns[3].data();
+    for (auto i = offsets.data()[j]; i < offsets.data()[j + 1]; ++i)
+      jet.add({a[i], b[i], c[i], d[i]});
+  }
+};
+
+FlatJets make_jets(std::array<Array<double>, 4> columns, Array<std::int64_t> offsets,
+                   Coordinates coordinates) {
+  const std::int64_t *first = offsets.data(), *last = first + offsets.size();
+  require(first != last && *first >= 0 && std::is_sorted(first, last), "offsets must ascend");
+  for (const auto& column : columns) require(column.size() >= last[-1], "a column is too short");
+  return {columns, offsets, coordinates};
+}
+
+py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
+  const Recipe recipe = Recipe::from_json(recipe_json);
+  const std::size_t points = recipe.points.size();
+  const std::size_t width = recipe.features ? feature_names().size() : 0;
+  std::vector<std::int16_t> counts(jets.size() * points);
+  std::vector<float> features(jets.size() * width);
+  {
+    const py::gil_scoped_release unlocked;
+    Counter counter(recipe.points, recipe.radius, recipe.engine);
+    Constituents jet;
+    for (py::ssize_t j = 0; j < jets.size(); ++j) {
+      try {
+        jets.get(j, jet);
+        counter.count(jet, &counts[j * points]);
+      } catch (const BadJet& error) {
+        throw Error("jet " + std::to_string(j) + ": " + error.what() + "; mend or drop it");
+      }
+      if (width && jet.size())
+        compute_features(counter.history(), counter.splittings(), recipe.radius,
+                         &features[j * width]);
+    }
+  }
+  return py::make_tuple(to_matrix(std::move(counts), jets.size(), points),
+ to_matrix(std::move(features), jets.size(), width));
+}
+
+py::array merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {
+  require(j >= 0 && j < jets.size(), "there is no such jet");
+  Constituents jet;
+  jets.get(j, jet);
+  Counter counter({}, 1, engine);
+  counter.count(jet, nullptr);
+  return to_numpy(counter.history().nodes);
+}
+
+py::array find_bins(const Array<Jet>& jets, const std::vector<std::array<double, 4>>& edges) {
+  std::vector<Bin> bins;
+  for (const auto& e : edges) bins.push_back({{e[0], e[1]}, {e[2], e[3]}});
+  std::vector<std::int64_t> found(jets.size());
+  for (std::size_t j = 0; j < found.size(); ++j) {
+    const Jet& jet = jets.data()[j];
+    found[j] = jet.status == kTagged ? find_bin(bins, jet.pt, jet.abs_y) : -1;
+  }
+  return to_numpy(std::move(found));
+}
+
+/// Histograms [cell][point][nSD][sum of w, sum of w^2] of the jets whose cell is not negative.
+py::array fill_histograms(const Array<std::int64_t>& cell, const Array<std::int16_t>& counts,
+                          const Array<double>& weight, std::int64_t cells, std::size_t length) {
+  require(counts.ndim() == 2 && counts.shape(0) == cell.size() && weight.size() == cell.size(),
+          "need a cell, a row of counts and a weight for each jet");
+  const std::size_t points = counts.shape(1), size = 2 * points * length;
+  std::vector<double> sums(cells * size);
+  {
+    const py::gil_scoped_release unlocked;
+    for (py::ssize_t j = 0; j < cell.size(); ++j) {
+      if (cell.data()[j] < 0) continue;
+      const std::int16_t* row = counts.data() + j * points;
+      std::uint16_t largest = 0;
+      for (std::size_t i = 0; i < points; ++i) largest = std::max<std::uint16_t>(largest, row[i]);
+      require(cell.data()[j] < cells && largest < length, "a jet lies outside the histograms");
+      fill(&sums[cell.data()[j] * size], length, row, points, weight.data()[j]);
+    }
+  }
+  return to_numpy(std::move(sums));
+}
+
+py::array tag(const Model& model, const Array<Jet>& jets, const Array<std::int16_t>& counts,
+              const std::vector<int>& columns, const Array<float>& features) {
+  require(counts.shape(0) == jets.size() && features.shape(0) == jets.size() &&
+              columns.size() == model.bins(),
+          "need a row of counts and of features for each jet, and a column for each bin");
+  for (const int column : columns) require(column >= 0 && column < counts.shape(1), "no column");
+  const std::size_t points = counts.shape(1), width = features.shape(1);
+  require(!model.recipe().features || width == feature_names().size(), "features are missing");
+  std::vector<Tag> tags(jets.size());
+  {
+    const py::gil_scoped_release unlocked;
+    for (std::size_t j = 0; j < tags.size(); ++j)
+      tags[j] = model.tag(jets.data()[j], counts.data() + j * points, columns.data(),
+                          features.data() + j * width);
+  }
+  return to_numpy(std::move(tags));
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  PYBIND11_NUMPY_DTYPE(Jet, event_key, weight, pt, abs_y, flavour, sample, status);
+  PYBIND11_NUMPY_DTYPE(Entry, event, jets);
+  PYBIND11_NUMPY_DTYPE(Node, pt, y, phi, delta_r2, harder, softer);
+  PYBIND11_NUMPY_DTYPE(Tag, nsd, status, bin, working_point, held_out, p_quark, p_quark_up,
+                       p_quark_down, llr, p_quark_poisson, p_quark_poisson_spread, score);
+  py::register_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      const char* type = dynamic_cast<const BadFile*>(&error) ? "BadFileError" : "UserError";
+      const py::object text = py::bytes(error.what()).attr("decode")("utf-8", "replace");
+      PyErr_SetObject(py::module_::import("qg_root.errors").attr(type).ptr(), text.ptr());
+    }
+  });
+
+  module.attr("JET") = py::dtype::of<Jet>();
+  module.attr("TAG") = py::dtype::of<Tag>();
+  module.attr("MODEL_FORMAT") = kModelFormat;
+  module.attr("FEATURES") = py::tuple(py::cast(feature_names()));
+  module.attr("FASTJET") = FASTJET_VERSION;
+  py::list names;
+  for (const Kernel& kernel : kernels()) names.append(kernel.name);
+  module.attr("KERNELS") = py::tuple(names);
+
+  py::enum_<Coordinates>(module, "Coordinates")
+      .value("PtEtaPhiM", Coordinates::PtEtaPhiM)
+      .value("PtYPhiM", Coordinates::PtYPhiM)
+      .value("PtEtaPhiE", Coordinates::PtEtaPhiE)
+      .value("PxPyPzE", Coordinates::PxPyPzE);
+  py::class_<FlatJets>(module, "FlatJets")
+      .def(py::init(&make_jets))
+      .def("count", &count)
+      .def("history", &merge_history);
+  py::class_<Model>(module, "Model")
+      .def(py::init(&Model::from_json))
+      .def("sample", &Model::sample)
+      .def("tag", &tag);
+
+  module.def("find_bins", &find_bins);
+  module.def("fill_histograms", &fill_histograms);
+  module.def("held_out", py::vectorize(held_out));
+  module.def("draw", py::vectorize([](std::uint64_t event_key, std::uint64_t seed) {
+               return uniform(event_key, seed, Stream::Draw);
+             }));
+}

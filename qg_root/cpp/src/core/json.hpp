@@ -1,0 +1,33 @@
+// The JSON form of the settings, shared by model.json and the calls from Python.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "qg/binning.hpp"
+#include "qg/layout.hpp"
+#include "qg/recipe.hpp"
+
+namespace qg {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Link, {{Link::Single, "single"},
+                                    {Link::Table, "table"},
+                                    {Link::Index, "index"},
+                                    {Link::Nested, "nested"},
+                                    {Link::References, "references"},
+                                    {Link::Cluster, "cluster"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ParticleColumns, pt, eta, y, phi, mass, px, py, pz,
+                                                energy, weight, charge, pdg_id, id, neutral)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JetColumns, pt, eta, y, mass, raw_factor, flavour,
+                                                flavour_index, signed_flavour)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, link, constituents, jets, jet_index,
+                                                constituent_index, references, event, unit,
+                                                jet_unit, min_jet_pt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SoftDrop, z_cut, beta, theta_cut)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bin, pt, abs_y)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Selection, pt, abs_eta, abs_y, jets, events)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Region, sample, selection)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, radius, points, engine, features,
+                                                min_constituent_pt, charged_only, smearing, seed,
+                                                selection, regions, weight, extras, skip_bad_jets)
+
+}  // namespace qg

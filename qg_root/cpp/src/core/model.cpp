@@ -1,0 +1,200 @@
+#include "qg/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <numeric>
+#include <optional>
+#include <sstream>
+
+#include "core/json.hpp"
+#include "qg/features.hpp"
+#include "qg/random.hpp"
+
+namespace qg {
+namespace {
+
+using Json = nlohmann::json;
+using Numbers = std::vector<double>;
+
+Numbers numbers(const Json& json, const char* key, std::size_t size = 0) {
+  Numbers values = json.at(key);
+  if (values.empty() || (size && values.size() != size))
+    throw Error(std::string("the model is damaged: '") + key + "' has the wrong length");
+  return values;
+}
+
+/// The paper's tagger, tabulated in nSD.
+struct Poisson {
+  double lambda_q, lambda_g;
+  Numbers p_quark, spread;
+
+  explicit Poisson(const Json& json)
+      : lambda_q(json.at("lambda_q")),
+        lambda_g(json.at("lambda_g")),
+        p_quark(numbers(json, "p_quark")),
+        spread(numbers(json, "spread", p_quark.size())) {}
+
+  void tag(Tag& tag) const {
+    const std::size_t n = std::min<std::size_t>(tag.nsd, p_quark.size() - 1);
+    tag.p_quark = tag.p_quark_poisson = p_quark[n];
+    tag.p_quark_poisson_spread = spread[n];
+    tag.p_quark_up = std::min(1.0, p_quark[n] + spread[n]);
+    tag.p_quark_down = std::max(0.0, p_quark[n] - spread[n]);
+    tag.score = tag.llr = tag.nsd * std::log(lambda_q / lambda_g) + lambda_g - lambda_q;
+  }
+};
+
+struct Fraction {
+  double value, low, high;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fraction, value, low, high)
+
+double p_quark(double llr, double gluon_fraction) {
+  return (1 - gluon_fraction) / (1 - gluon_fraction + gluon_fraction * std::exp(-llr));
+}
+
+/// The calibrated tagger: a linear score, and a table from it to the likelihood ratio.
+struct Lund {
+  Numbers weights, knots, llr, llr_up, llr_down;
+  double offset, ln_pt = 0;
+  std::vector<Fraction> fractions;  // pooled first, then by sample
+
+  explicit Lund(const Json& json)
+      : weights(feature_names().size()),
+        knots(numbers(json, "knots")),
+        llr(numbers(json, "llr", knots.size())),
+        llr_up(numbers(json, "llr_up", knots.size())),
+        llr_down(numbers(json, "llr_down", knots.size())),
+        offset(json.at("offset")),
+        fractions{json.at("pooled").get<Fraction>()} {
+    const auto& names = feature_names();
+    for (const auto& [name, weight] : json.at("weights").items()) {
+      const auto found = std::find(names.begin(), names.end(), name);
+      if (found == names.end() && name != "ln_pt")
+        throw Error("the model uses the feature '" + name + "', which this release lacks");
+      (found == names.end() ? ln_pt : weights[found - names.begin()]) = weight;
+    }
+    for (const Json& fraction : json.at("fractions"))
+      fractions.push_back(fraction.is_null() ? fractions[0] : fraction.get<Fraction>());
+  }
+
+  void tag(Tag& tag, const Jet& jet, const float* features) const {
+    const double score = std::inner_product(weights.begin(), weights.end(), features,
+                                            offset + ln_pt * std::log(double(jet.pt)));
+    const std::size_t above = std::upper_bound(knots.begin(), knots.end(), score) - knots.begin();
+    const auto at_score = [&](const Numbers& table) {
+      if (above == 0 || above == knots.size()) return above ? table.back() : table.front();
+      const double share = (score - knots[above - 1]) / (knots[above] - knots[above - 1]);
+      return table[above - 1] + share * (table[above] - table[above - 1]);
+    };
+    const Fraction& gluons = fractions.at(jet.sample + 1);
+    tag.score = score;
+    tag.llr = at_score(llr);
+    tag.p_quark = p_quark(at_score(llr), gluons.value);
+    // More quarks are fewer gluons.
+    tag.p_quark_up = p_quark(at_score(llr_down), gluons.low);
+    tag.p_quark_down = p_quark(at_score(llr_up), gluons.high);
+  }
+};
+
+struct Taggers {
+  std::optional<Poisson> poisson;  // absent where the bin has no usable fit
+  std::optional<Lund> lund;
+  Numbers cuts;  // on the likelihood ratio, one for each working point
+};
+
+}  // namespace
+
+struct Model::Data {
+  Recipe recipe;
+  Layout layout;
+  double test_fraction;
+  std::vector<std::string> samples;
+  std::vector<Bin> bins;
+  std::vector<Taggers> taggers;
+  std::vector<int> own_columns;
+};
+
+Model Model::load(const std::string& path) try {
+  std::ifstream file(path);
+  if (!file) throw Error("the file cannot be opened; give the path of a run's model.json");
+  std::ostringstream text;
+  text << file.rdbuf();
+  return from_json(text.str());
+} catch (const Error& error) {
+  throw Error(path + ": " + error.what());
+}
+
+Model Model::from_json(const std::string& text) try {
+  const Json json = Json::parse(text);
+  if (json.at("kind") != "qg_root model") throw Error("this is no model; give a run's model.json");
+  if (const int format = json.at("format"); format > kModelFormat)
+    throw Error("the model has format " + std::to_string(format) + ", newer than format " +
+                std::to_string(kModelFormat) + " that this release reads; upgrade qg_root");
+
+  auto data = std::make_shared<Data>();
+  data->recipe = json.at("recipe");
+  data->layout = json.at("layout");
+  data->test_fraction = json.at("test_fraction");
+  for (const Json& sample : json.at("samples")) data->samples.push_back(sample.at("name"));
+  data->recipe.points.clear();
+  for (const Json& bin : json.at("bins")) {
+    data->own_columns.push_back(data->bins.size());
+    data->bins.push_back(bin);
+    data->recipe.points.push_back(bin.at("softdrop"));
+    Taggers& taggers = data->taggers.emplace_back();
+    if (!bin.at("poisson").is_null()) taggers.poisson.emplace(bin["poisson"]);
+    if (!bin.at("lund").is_null()) taggers.lund.emplace(bin["lund"]);
+    data->recipe.features |= taggers.lund.has_value();
+    for (const Json& point : bin.at("working_points")) taggers.cuts.push_back(point.at("llr"));
+  }
+  if (data->bins.empty()) throw Error("the model is damaged: it has no bins");
+  Model model;
+  model.data_ = std::move(data);
+  return model;
+} catch (const Json::exception& error) {
+  throw Error(std::string("this is no whole model (") + error.what() +
+              "); give the model.json that a run wrote");
+}
+
+const Recipe& Model::recipe() const { return data_->recipe; }
+const Layout& Model::layout() const { return data_->layout; }
+std::size_t Model::bins() const { return data_->bins.size(); }
+
+int Model::sample(const std::string& name) const {
+  std::string known;
+  for (std::size_t i = 0; i < data_->samples.size(); ++i) {
+    if (data_->samples[i] == name) return i;
+    known += data_->samples[i] + ", ";
+  }
+  if (name.empty() || name == "pooled") return -1;
+  throw Error("the model has no sample '" + name + "'; choose among " + known + "pooled");
+}
+
+Tag Model::tag(const Jet& jet, const std::int16_t* counts, const int* columns,
+               const float* features) const {
+  Tag tag;
+  tag.status = jet.status;
+  tag.held_out = held_out(jet.event_key, data_->recipe.seed, data_->test_fraction);
+  tag.bin = find_bin(data_->bins, jet.pt, jet.abs_y);
+  tag.nsd = counts[columns[tag.bin >= 0 ? tag.bin : nearest_bin(data_->bins, jet.pt)]];
+  if (tag.status != kTagged) return tag;
+  if (tag.bin < 0) return tag.status = kOutsideBins, tag;
+  const Taggers& taggers = data_->taggers[tag.bin];
+  if (!taggers.poisson) return tag.status = kNoFit, tag;
+
+  taggers.poisson->tag(tag);
+  if (taggers.lund) taggers.lund->tag(tag, jet, features);
+  tag.working_point = std::count_if(taggers.cuts.begin(), taggers.cuts.end(),
+                                    [&](double cut) { return tag.llr >= float(cut); });
+  return tag;
+}
+
+Tag Model::tag(const JetTable& table, std::size_t row) const {
+  const std::size_t width = data_->recipe.features ? feature_names().size() : 0;
+  return tag(table.jets[row], &table.counts[row * bins()], data_->own_columns.data(),
+             table.features.data() + row * width);
+}
+
+}  // namespace qg

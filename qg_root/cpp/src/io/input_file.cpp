@@ -1,0 +1,125 @@
+#include "io/input_file.hpp"
+
+#include <Bytes.h>
+#include <RVersion.h>
+#include <TEntryList.h>
+#include <TKey.h>
+#include <TTree.h>
+
+#include <ROOT/RNTuple.hxx>
+#include <ROOT/RNTupleReader.hxx>
+#include <map>
+
+#include "qg/error.hpp"
+
+namespace qg {
+namespace {
+
+#if ROOT_VERSION_CODE >= ROOT_VERSION(6, 36, 0)
+using ROOT::RNTupleReader;
+#else
+using ROOT::Experimental::RNTupleReader;
+#endif
+
+constexpr const char* kUsualTrees[] = {"Events", "tree", "Delphes", "CollectionTree"};
+
+/// Whether a record follows what the header gives as the end: the writer went on and then died.
+bool written_past_end(TFile& file) {
+  char header[26];
+  if (file.GetSize() < file.GetEND() + Long64_t(sizeof header) ||
+      file.ReadBuffer(header, file.GetEND(), sizeof header))
+    return false;
+  // A record has its version at byte 4, and its own position at byte 18.
+  char *version_at = header + 4, *position_at = header + 18;
+  Version_t version;
+  frombuf(version_at, &version);
+  Long64_t wide;
+  Int_t narrow;
+  if (version > 1000) return frombuf(position_at, &wide), wide == file.GetEND();
+  return frombuf(position_at, &narrow), narrow == file.GetEND();
+}
+
+/// The class of each TTree and RNTuple, by path.
+void list_trees(TDirectory& folder, const std::string& prefix,
+                std::map<std::string, std::string>& trees) {
+  for (const TKey* key : ROOT::Detail::TRangeStaticCast<TKey>(folder.GetListOfKeys())) {
+    const std::string type = key->GetClassName(), name = prefix + key->GetName();
+    if (type == "TTree" || type == "TNtuple" || type == "ROOT::RNTuple") trees[name] = type;
+    if (type.rfind("TDirectory", 0) != 0) continue;
+    if (TDirectory* inner = folder.GetDirectory(key->GetName()))
+      list_trees(*inner, name + "/", trees);
+  }
+}
+
+std::string choose_tree(const std::map<std::string, std::string>& trees, const std::string& asked) {
+  if (trees.empty()) throw Error("the file holds no TTree or RNTuple; leave it out of the input");
+  if (trees.count(asked)) return asked;
+  std::string names;
+  for (const auto& [name, type] : trees) names += (names.empty() ? "" : ", ") + name;
+  if (!asked.empty())
+    throw Error("there is no tree '" + asked + "'; set input.tree to one of: " + names);
+  for (const char* usual : kUsualTrees)
+    if (trees.count(usual)) return usual;
+  if (trees.size() == 1) return names;
+  throw Error("the file holds several trees; set input.tree to one of: " + names);
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path, const std::string& tree) : path_(path) {
+  const TDirectory::TContext callers_directory;
+  file_.reset(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+  if (!file_ || file_->IsZombie())
+    throw Error("ROOT cannot open the file, which is missing, empty, truncated or of another kind" +
+                (session.error().empty() ? "" : " (" + session.error() + ")") +
+                "; check the path, or copy the file again");
+  if (file_->GetSize() < file_->GetEND())
+    throw Error("the file is truncated; copy it again");
+  if (file_->TestBit(TFile::kRecovered) || file_->GetNbytesFree() == 0 || written_past_end(*file_))
+    throw Error(
+        "the file was never closed or is truncated, so entries may be missing; make it again, or "
+        "accept what was saved by copying it with hadd");
+
+  std::map<std::string, std::string> trees;
+  list_trees(*file_, "", trees);
+  name_ = choose_tree(trees, tree);
+  if (trees[name_] == "ROOT::RNTuple") {
+    const std::unique_ptr<ROOT::RNTuple> anchor(file_->Get<ROOT::RNTuple>(name_.c_str()));
+    if (anchor) entries_ = RNTupleReader::Open(*anchor)->GetNEntries();
+  } else if ((tree_ = file_->Get<TTree>(name_.c_str()))) {
+    entries_ = tree_->GetEntries();
+  }
+  if (!session.error().empty())
+    throw Error("the file is damaged (" + session.error() + "); copy it again");
+}
+
+InputFile::~InputFile() {
+  session.throws = false;
+  if (tree_) tree_->SetEntryList(nullptr);
+}
+
+std::string identity(const TFile& file) {
+  return std::string(file.GetUUID().AsString()) + ":" + std::to_string(file.GetEND());
+}
+
+ROOT::RDF::RNode InputFile::frame(std::int64_t begin, std::int64_t end) {
+  const bool whole = begin == 0 && end == entries_;
+  if (tree_) {
+    if (!whole) {  // Range() would step through all the entries before `begin`.
+      const TDirectory::TContext no_directory(nullptr);
+      range_ = std::make_unique<TEntryList>(tree_);
+      range_->EnterRange(begin, end);
+      tree_->SetEntryList(range_.get());
+    }
+    return ROOT::RDataFrame(*tree_);
+  }
+  if (whole) return ROOT::RDataFrame(name_, path_);
+#if ROOT_VERSION_CODE >= ROOT_VERSION(6, 38, 0)
+  ROOT::RDF::Experimental::RDatasetSpec spec;
+  return ROOT::RDataFrame(spec.AddSample({"input", name_, path_}).WithGlobalRange({begin, end}));
+#else
+  return ROOT::RDataFrame(name_, path_).Range(begin, end);
+#endif
+}
+
+}  // namespace qg

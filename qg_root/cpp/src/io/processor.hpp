@@ -1,0 +1,44 @@
+// From an entry to rows of the jet table: select, smear, decluster, count.
+#pragma once
+
+#include <vector>
+
+#include "io/columns.hpp"
+#include "io/jet_reader.hpp"
+#include "qg/jet_table.hpp"
+#include "qg/softdrop.hpp"
+
+namespace qg {
+
+/// Keeps scratch memory, so each processing slot takes its own copy.
+class Processor {
+ public:
+  Processor(Columns& columns, const Layout& layout, const Recipe& recipe);
+
+  /// Append an entry and all of its jets, selected or not.
+  void process(const Row& row, JetTable& table);
+
+ private:
+  struct Cuts {
+    Selection selection;
+    Handle jets, events;
+
+    Cuts(Columns& columns, const Selection& selection);
+  };
+
+  bool passes(const Cuts& cuts, std::size_t jet, const Kinematics& kinematics) const;
+  void describe(std::size_t jet, Jet& record) const;
+  void decluster(std::size_t jet, Jet& record, std::int16_t* counts, float* features);
+
+  Recipe recipe_;
+  bool finds_jets_;
+  JetReader reader_;
+  Counter counter_;
+  Cuts cuts_;
+  std::vector<Cuts> regions_;
+  Handle weight_;
+  std::vector<Handle> extras_;
+  Constituents constituents_, smeared_;
+};
+
+}  // namespace qg
