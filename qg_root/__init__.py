@@ -1,0 +1,46 @@
+"""Quark/gluon jet tagging without truth labels or simulation.
+
+Each name is imported on first use, so that `import qg_root` is instant and loads no ROOT.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qg_root.applying import apply_model as apply_model
+    from qg_root.arrays import fit as fit
+    from qg_root.arrays import fit_histogram as fit_histogram
+    from qg_root.arrays import nsd as nsd
+    from qg_root.dataframe import add_nsd as add_nsd
+    from qg_root.dataframe import add_tags as add_tags
+    from qg_root.dataframe import open_with_friends as open_with_friends
+    from qg_root.errors import UserError as UserError
+    from qg_root.outputs.friends import read_with_friends as read_with_friends
+    from qg_root.outputs.model_file import Model as Model
+    from qg_root.outputs.results import Results as Results
+    from qg_root.pipeline import count_job as count_job
+    from qg_root.pipeline import run_job as run_job
+
+_HOMES = {
+    "applying": ("apply_model",),
+    "arrays": ("fit", "fit_histogram", "nsd"),
+    "dataframe": ("add_nsd", "add_tags", "open_with_friends"),
+    "errors": ("UserError",),
+    "outputs.friends": ("read_with_friends",),
+    "outputs.model_file": ("Model",),
+    "outputs.results": ("Results",),
+    "pipeline": ("count_job", "run_job"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("qg_root")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"qg_root.{module}"), name)
+    raise AttributeError(f"module 'qg_root' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(name for names in _HOMES.values() for name in names)

@@ -1,0 +1,118 @@
+"""nSD, tags and friends in your own RDataFrame, from PyROOT."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from typing import Any
+
+from qg_root.config import Executor, Reading, SoftDrop
+from qg_root.config_file import validate
+from qg_root.errors import UserError
+from qg_root.files import plain, to_json
+from qg_root.inputs import closure, layouts
+from qg_root.inputs.paths import Files, expand
+from qg_root.native import load_pyroot
+from qg_root.outputs.model_file import Model
+from qg_root.processors.executor import open_workers
+from qg_root.processors.sources import open_sources
+from qg_root.processors.survey import Needs
+
+
+@contextmanager
+def _library() -> Iterator[Any]:
+    root = load_pyroot()
+    try:
+        yield root
+    except root.qg.Error as error:
+        raise UserError(error.what()) from None
+
+
+def _layout(frame: Any, reading: Reading, like: Files | None) -> tuple[Any, float | None]:
+    """A `qg::Layout`, and the jets' radius if it is known."""
+    root = load_pyroot()
+    if like is not None:
+        needs = dict.fromkeys(expand(like)[:1], Needs(reading))
+        with open_workers(1, Executor()) as workers:
+            (source,), _ = open_sources(needs, workers, None)
+        layout, radius = source.layout, source.radius
+    else:
+        # Looking at the data would start the user's event loop, so only names can decide.
+        schema = {str(name): str(kind) for name, kind in root.qg.readable_columns(frame)}
+        _, options = layouts.candidates(schema, reading)
+        if options[0].columns.jets.pt or len(options) == 1:
+            options = [o for o in options if o.columns.link == options[0].columns.link]
+        if len(options) > 1:
+            choice = "puppi=True or False, or " if options[-1].puppi else ""
+            raise UserError(
+                f"names do not tell which constituents make these jets; pass {choice}"
+                "like='one of the files', to settle it from the data"
+            )
+        unit = closure.GEV_PER_UNIT[reading.units or "GeV"]
+        jet_unit = closure.GEV_PER_UNIT[reading.jet_units or reading.units or "GeV"]
+        settled = {"unit": unit, "jet_unit": jet_unit, "min_jet_pt": reading.min_jet_pt}
+        layout, radius = plain(options[0].columns) | settled, options[0].radius
+    return root.qg.Layout.from_json(to_json(layout)), radius
+
+
+def add_nsd(
+    frame: Any,
+    name: str = "qg_nSD",
+    *,
+    z_cut: float = 0.007,
+    beta: float = -1,
+    theta_cut: float = 0,
+    like: Files | None = None,
+    **reading: Any,
+) -> Any:
+    """The data frame with nSD as a new column.
+
+    Further keywords are those of a config's `input`: `jets`, `radius`, `puppi`, `columns` and
+    so on. What they leave open is settled from `like`, one of the frame's files.
+    """
+    settings = validate(Reading, reading, "add_nsd")
+    point = validate(SoftDrop, {"z_cut": z_cut, "beta": beta, "theta_cut": theta_cut}, "add_nsd")
+    with _library() as root:
+        node = root.RDF.AsRNode(frame)
+        layout, found = _layout(node, settings, like)
+        if not (radius := settings.radius or found):
+            raise UserError("names do not tell the jet radius; pass radius=")
+        softdrop = root.qg.SoftDrop()
+        softdrop.z_cut, softdrop.beta, softdrop.theta_cut = point.z_cut, point.beta, point.theta_cut
+        return root.qg.define_nsd(node, layout, softdrop, radius, name)
+
+
+def add_tags(
+    frame: Any,
+    model: Model | str | PathLike[str],
+    *,
+    sample: str = "",
+    like: Files | None = None,
+    **reading: Any,
+) -> Any:
+    """The data frame with qg_nSD, qg_pQuark, qg_llr, qg_status and a friend's other columns.
+
+    The frame is read as the model's files were, unless `like` or keywords as for `add_nsd` say
+    otherwise. `sample` names the model's sample whose gluon fraction applies.
+    """
+    model = model if isinstance(model, Model) else Model.load(model)
+    with _library() as root:
+        node, native = root.RDF.AsRNode(frame), root.qg.Model.from_json(model.text)
+        layout = native.layout()
+        if like is not None or reading:
+            settings = validate(Reading, reading, "add_tags")
+            layout, found = _layout(node, settings, like)
+            if (radius := settings.radius or found or model.jet_radius) != model.jet_radius:
+                raise UserError(
+                    f"these jets have radius {radius:g}, but the model was made for "
+                    f"{model.jet_radius:g}; fit a model to jets of that radius"
+                )
+        return root.qg.define_tags(node, native, layout, sample)
+
+
+def open_with_friends(files: Files, friends: str | PathLike[str]) -> Any:
+    """An RDataFrame of the files and their qg_ columns; `friends` is a job's output folder."""
+    from qg_root.outputs.friends import locate
+
+    paths, folder = locate(files, friends)
+    with _library() as root:
+        return root.qg.open_with_friends(paths, folder)

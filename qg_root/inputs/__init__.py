@@ -1,0 +1,1 @@
+"""Which files to read, and which of their columns make a jet. Nothing here needs ROOT."""

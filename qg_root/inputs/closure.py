@@ -1,0 +1,122 @@
+"""Settles from the data what names do not tell: PUPPI weights, units and the radius.
+
+The evidence is a row for each of a file's first jets, with `stored_pt`, `summed_pt` (of its
+constituents), `extent` (their largest distance from the axis) and `event`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from qg_root.config import Reading, Units
+from qg_root.errors import UserError
+from qg_root.inputs.layouts import Candidate
+
+type Evidence = np.ndarray[Any, np.dtype[np.void]]
+
+GEV_PER_UNIT: dict[Units, float] = {"GeV": 1.0, "MeV": 1e-3}
+USUAL_RADII = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5)
+ENOUGH_JETS = 20
+CLOSED = 0.02  # the typical mismatch of an uncalibrated jet with the right constituents
+PLAUSIBLE = (0.25, 2.0)  # summed over stored pT; calibration and track-only lists are within it
+WIDER_THAN_A_JET = 2.0
+# The median pT, in the stored unit, that jets in GeV do not exceed and jets in MeV do.
+GEV_JETS, MEV_JETS = (5, 3000), 7000
+
+
+def _median(values: np.ndarray[Any, Any]) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.median(known)) if known.size else np.nan
+
+
+def _ratios(evidence: Evidence) -> tuple[np.ndarray[Any, Any], float]:
+    """Summed over stored pT with any factor of 1000 taken out, and that factor."""
+    with np.errstate(all="ignore"):
+        ratios = evidence["summed_pt"] / evidence["stored_pt"]
+    factor = 1000.0 ** np.nan_to_num(np.round(np.log10(_median(ratios) or 1) / 3))
+    return ratios / factor, factor
+
+
+def _mismatch(evidence: Evidence) -> float:
+    return float(np.nan_to_num(np.abs(_ratios(evidence)[0] - 1), nan=1).clip(max=1).mean())
+
+
+def choose(options: Sequence[Candidate], evidence: Sequence[Evidence]) -> int:
+    """The candidate whose constituents sum to the jets."""
+    if len(options) == 1 or not evidence[0].size:
+        return 0
+    if options[-1].columns.link == "cluster":
+        jets = [i for i, option in enumerate(options) if option.columns.link != "cluster"]
+        if not jets or _median(evidence[0]["extent"]) > WIDER_THAN_A_JET:
+            jets = [i for i in range(len(options)) if i not in jets]
+        if len(jets) < len(options):
+            return jets[choose([options[i] for i in jets], [evidence[i] for i in jets])]
+
+    best = min(range(len(options)), key=lambda i: _mismatch(evidence[i]))
+    sums = [rows["summed_pt"] for rows in evidence]
+    alike = all(np.array_equal(sums[0], other, equal_nan=True) for other in sums)
+    closed = _median(np.abs(_ratios(evidence[best])[0] - 1)) < CLOSED
+    if options[-1].puppi and not (closed or alike):
+        raise UserError(
+            "the constituents sum to the jet's pT neither with nor without their PUPPI weights, "
+            "so the data do not tell which is meant; set input.puppi to true or false"
+        )
+    return best
+
+
+def units(evidence: Evidence, reading: Reading) -> tuple[Units, Units]:
+    """Of the constituents, and of the jets."""
+    if reading.units and reading.jet_units:
+        return reading.units, reading.jet_units
+    ratios, factor = _ratios(evidence)
+    ratio = _median(ratios)
+    if ratio < PLAUSIBLE[0] or ratio > PLAUSIBLE[1] or factor not in (1e-3, 1, 1e3):
+        raise UserError(
+            f"the constituents sum to {ratio * factor:.3g} times the jet's pT, so they are not "
+            "this jet's or are in another unit; check the columns, or set both input.units and "
+            "input.jet_units to accept them"
+        )
+    typical = _median(evidence["summed_pt"])
+    found: tuple[Units, Units] | None = None
+    if factor != 1:
+        found = ("MeV", "GeV") if factor > 1 else ("GeV", "MeV")
+    elif GEV_JETS[0] < typical < GEV_JETS[1]:
+        found = ("GeV", "GeV")
+    elif typical > MEV_JETS:
+        found = ("MeV", "MeV")
+
+    stated = reading.units or reading.jet_units
+    if found and (reading.units or found[0], reading.jet_units or found[1]) != found:
+        raise UserError(
+            f"the data show constituents in {found[0]} and jets in {found[1]}, against the "
+            "config; correct it, or set both input.units and input.jet_units to insist"
+        )
+    if not (found or stated or np.isnan(typical)):
+        raise UserError(
+            f"a typical jet has a pT of {typical:.4g}, which could be GeV or MeV; set input.units"
+        )
+    return found or (stated or "GeV", stated or "GeV")
+
+
+def reach(evidence: Evidence) -> float:
+    """How far out the jets' constituents go. Soft particles fill an anti-kT jet to its edge."""
+    extents = evidence["extent"][np.isfinite(evidence["extent"])]
+    return float(np.quantile(extents, 0.75)) if extents.size else np.nan
+
+
+def radius(evidence: Evidence) -> float | None:
+    """The jets' radius, if they end sharply at a usual one."""
+    extents = evidence["extent"]
+    if evidence.size < ENOUGH_JETS:
+        return None
+    edge = reach(evidence)
+    for usual in USUAL_RADII:
+        if abs(edge / usual - 0.98) < 0.05 and np.mean(extents > 1.2 * usual) < 0.06:
+            return usual
+    return None
+
+
+def has_event_numbers(evidence: Evidence) -> bool:
+    """Some ntuples give every event the same number, which would put all in one split."""
+    return evidence.size < 100 or np.unique(evidence["event"]).size > 1

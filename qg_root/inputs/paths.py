@@ -1,0 +1,123 @@
+"""From what a config lists to the files that it means."""
+
+import glob
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from importlib.resources import files as package_files
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from qg_root.errors import BadFileError, UserError, suggest
+
+LIST_SUFFIXES = (".txt", ".list", ".lst")
+TO_CONVERT = (".npz", ".parquet", ".h5", ".hdf5")
+
+
+def is_url(path: str) -> bool:
+    return "://" in path
+
+
+type Files = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
+
+
+def absolute(entry: str, folder: Path) -> str:
+    """A path or pattern that starts at `folder`, or at the home folder with `~`."""
+    if is_url(entry):
+        return entry
+    path = os.path.expanduser(entry)  # noqa: PTH111 (pathlib's raises for an unknown user)
+    if glob.has_magic(path) and not (folder / path).exists():
+        folder = Path(glob.escape(str(folder)))  # brackets in its name are no part of the pattern
+    return os.path.normpath(folder / path)
+
+
+def embedded(name: str) -> Path:
+    """The path of the sample "pythia" or "herwig" that ships with the package."""
+    path = Path(str(package_files("qg_root") / "data" / f"{name}.root"))
+    if name not in ("pythia", "herwig"):
+        raise UserError(f"embedded://{name}: there is no such sample; use pythia or herwig")
+    return path
+
+
+def expand(files: Files) -> list[str]:
+    """Follow globs, lists and named samples. No file may come up twice."""
+    entries = [files] if isinstance(files, str | os.PathLike) else files
+    anchored = (absolute(os.fspath(entry), Path.cwd()) for entry in entries)
+    paths = [path for entry in anchored for path in _expand(entry, lists=True)]
+    if not paths:
+        raise UserError("give at least one input file")
+    seen: dict[object, str] = {}
+    for path in paths:
+        status = Path(path).stat() if not is_url(path) and Path(path).exists() else None
+        key = (status.st_dev, status.st_ino) if status else path
+        if key in seen:
+            alias = "" if seen[key] == path else f" (also as {seen[key]})"
+            raise UserError(
+                f"{path}: is listed twice{alias}, so its jets would count double; list it once"
+            )
+        seen[key] = path
+    return paths
+
+
+def _expand(entry: str, *, lists: bool) -> Iterator[str]:
+    scheme, _, name = entry.partition("://")
+    if scheme == "embedded":
+        yield str(embedded(name))
+    elif scheme == "energyflow":
+        from qg_root.inputs.energyflow import fetch
+
+        yield from map(str, fetch(name))
+    elif scheme == "file":
+        yield from _expand(name, lists=lists)
+    elif is_url(entry):
+        yield entry
+    elif glob.has_magic(entry) and not Path(entry).exists():
+        matches = sorted(glob.glob(entry, recursive=True))  # noqa: PTH207
+        if not matches:
+            raise UserError(f"{entry}: matches no file; check the pattern")
+        for match in matches:
+            yield from _expand(match, lists=lists)
+    elif lists and entry.lower().endswith(LIST_SUFFIXES):
+        for line in _read_list(Path(entry)):
+            yield from _expand(line, lists=False)
+    elif entry.lower().endswith(TO_CONVERT):
+        raise UserError(f"{entry}: is not a ROOT file; turn it into one with `qg-root convert`")
+    else:
+        yield entry
+
+
+def _read_list(path: Path) -> list[str]:
+    try:
+        lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"{path}: cannot be read ({error}); give a list in UTF-8") from None
+    names = [line for line in lines if line and not line.startswith("#")]
+    if not names:
+        raise UserError(f"{path}: lists no file; give one path or URL a line")
+    return [absolute(name, path.parent) for name in names]
+
+
+def stamp(path: str) -> int:
+    """When a local file was last changed. Raises for one that is missing."""
+    if is_url(path):
+        return 0
+    file = Path(path)
+    if file.is_dir():
+        raise UserError(f"{path}: is a folder; give its files, as in '{file / '*.root'}'")
+    if not file.is_file():
+        hint = suggest(file.name, (other.name for other in file.parent.glob("*")))
+        raise BadFileError(f"{path}: there is no such file.{hint or ' Check the path.'}")
+    return file.stat().st_mtime_ns
+
+
+def friend_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each file's own name; where several share one, with a digest of its path added."""
+    names = {p: PurePosixPath(urlsplit(p).path if is_url(p) else p) for p in paths}
+    uses = Counter(name.name for name in names.values())
+    return {
+        path: name.name
+        if uses[name.name] == 1
+        else f"{name.stem}-{hashlib.sha256(path.encode()).hexdigest()[:8]}{name.suffix}"
+        for path, name in names.items()
+    }

@@ -1,0 +1,1 @@
+"""Statistics on histograms and bounded samples. Only `roofit` touches ROOT."""

@@ -1,0 +1,29 @@
+"""Chooses the SoftDrop point without labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.stats import rankdata
+
+from qg_root.models.histogram import ratio
+from qg_root.models.mixture import MixtureFit
+
+
+def choose_point(fits: Sequence[MixtureFit]) -> int:
+    """The valid fit whose second theme explains the most, KL(one Poisson) − KL(two).
+
+    The paper's lowest KL is no guide on a wide grid: hard cuts leave nSD near 0, which any
+    mixture fits and which tells nothing.
+    """
+    return max(range(len(fits)), key=lambda i: (fits[i].valid, fits[i].gain))
+
+
+def lowest_kl(fits: Sequence[MixtureFit]) -> int:
+    """The paper's choice, which is shown but never used."""
+    return min(range(len(fits)), key=lambda i: fits[i].goodness.kl)
+
+
+def rank_correlation(a: Sequence[float], b: Sequence[float]) -> float:
+    """Spearman's ρ; 0 if either never varies."""
+    x, y = (ranks - ranks.mean() for ranks in (rankdata(a), rankdata(b)))
+    return float(ratio(x @ y, np.linalg.norm(x) * np.linalg.norm(y)))

@@ -1,0 +1,98 @@
+"""Supervised metrics. Truth labels come here and go no further."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qg_root.models.histogram import Floats, ratio
+
+FLAVOURS = ("light", "c", "b", "gluon", "unmatched")
+QUARKS, GLUON, UNMATCHED = slice(0, 3), 3, 4
+
+
+def flavour_class(pdg_code: NDArray[np.int16]) -> NDArray[np.intp]:
+    """An index into FLAVOURS, from an absolute PDG code below 100."""
+    classes = np.full(100, UNMATCHED)
+    classes[[1, 2, 3, 4, 5, 21]] = 0, 0, 0, 1, 2, GLUON
+    return classes[pdg_code]
+
+
+@dataclass(frozen=True)
+class Performance:
+    accuracy: float  # calling a jet a quark if P(quark) ≥ 0.5
+    majority: float  # the accuracy of always guessing the commoner class
+    auc: float
+    rejection: float  # 1/ε_g at ε_q = 50%; infinite if no gluon passes
+    # The ROC curve's corners. A threshold passes the jets whose P(quark) is at least as large.
+    thresholds: Floats
+    quark_efficiency: Floats
+    gluon_efficiency: Floats
+    accuracies: Floats
+
+
+def performance(p_quark: Floats, by_flavour: Floats) -> Performance | None:
+    """Score cells of equal P(quark), given Σw as (flavour, cell). None without both classes.
+
+    Jets that tie are passed at random, so the ROC curve is straight between its corners.
+    """
+    quarks, gluons = by_flavour[QUARKS].sum(0), by_flavour[GLUON]
+    total = quarks.sum() + gluons.sum()
+    if not quarks.sum() * gluons.sum() > 0:
+        return None
+    filled = (quarks != 0) | (gluons != 0)
+    negated, cell = np.unique(-p_quark[filled], return_inverse=True)
+    passed_q, passed_g = (
+        np.append(0, np.cumsum(np.bincount(cell, x[filled]))) for x in (quarks, gluons)
+    )
+    efficiency_q, efficiency_g = passed_q / passed_q[-1], passed_g / passed_g[-1]
+    accuracies = (passed_q + passed_g[-1] - passed_g) / total
+    mistag = float(np.interp(0.5, np.maximum.accumulate(efficiency_q), efficiency_g))
+    return Performance(
+        accuracy=float(accuracies[np.count_nonzero(-negated >= 0.5)]),
+        majority=float(max(accuracies[0], accuracies[-1])),
+        auc=float(np.diff(efficiency_g) @ (efficiency_q[1:] + efficiency_q[:-1]) / 2),
+        rejection=1 / mistag if mistag > 0 else np.inf,
+        thresholds=np.append(1, -negated),
+        quark_efficiency=efficiency_q,
+        gluon_efficiency=efficiency_g,
+        accuracies=accuracies,
+    )
+
+
+def gluon_fraction(totals: Floats) -> float | None:
+    """Among the jets that match a parton, given Σw by flavour."""
+    matched = totals[:UNMATCHED].sum()
+    return float(totals[GLUON] / matched) if matched else None
+
+
+def by_flavour(p_quark: Floats, weights: Floats) -> dict[str, dict[str, float]]:
+    """Each flavour's share of the jets, its mean P(quark), and how often it is called a quark."""
+    return {
+        name: {
+            "share": float(ratio(row.sum(), weights.sum())),
+            "mean_p_quark": float(row @ p_quark / row.sum()),
+            "called_quark": float(row[p_quark >= 0.5].sum() / row.sum()),
+        }
+        for name, row in zip(FLAVOURS, weights, strict=True)
+        if row.sum()
+    }
+
+
+def reliability(p_quark: Floats, sum_w: Floats, sum_w2: Floats) -> dict[str, Floats]:
+    """In ten ranges of P(quark): its mean, and the share of quarks with its error."""
+    group = np.minimum((p_quark * 10).astype(int), 9)
+
+    def grouped(values: Floats) -> Floats:
+        return np.bincount(group, values, 10).astype(float)
+
+    matched = sum_w[:UNMATCHED].sum(0)
+    total = grouped(matched)
+    jets = ratio(total**2, grouped(sum_w2[:UNMATCHED].sum(0)))
+    kept = jets >= 10
+    observed = grouped(sum_w[QUARKS].sum(0))[kept] / total[kept]
+    return {
+        "predicted": grouped(matched * p_quark)[kept] / total[kept],
+        "observed": observed,
+        "error": np.sqrt(np.maximum(observed * (1 - observed), 1 / jets[kept]) / jets[kept]),
+    }

@@ -1,0 +1,97 @@
+"""Runs tasks on local threads or on Dask, and gives their results in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from qg_root.config import Executor
+from qg_root.errors import UserError, import_optional
+from qg_root.native import load_io
+from qg_root.progress import Progress, silent, track
+
+DASK_AHEAD = 2000
+
+
+@dataclass(frozen=True)
+class Workers:
+    submit: Callable[..., "Future[Any]"]
+    ahead: int  # tasks under way or waiting to be collected; this bounds the memory
+    progress: Progress
+
+    def track[T](self, stage: str, items: Sequence[T]) -> Iterator[T]:
+        return track(self.progress, stage, items)
+
+    def map[T, R](self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """In the order of `items`, so that sums do not depend on who finishes first."""
+        pending = deque(self.submit(task, item) for item in items[: self.ahead])
+        try:
+            for done in self.track(stage, range(len(items))):
+                result = pending[0].result()
+                pending.popleft()
+                if done + self.ahead < len(items):
+                    pending.append(self.submit(task, items[done + self.ahead]))
+                yield result
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+@contextmanager
+def open_workers(
+    threads: int | None, executor: Executor, client: Any = None, progress: Progress = silent
+) -> Iterator[Workers]:
+    """A Dask `client` takes precedence over the settings, and is left open."""
+    if client or executor.scheduler or executor.workers:
+        with _dask(executor, client) as cluster:
+            yield Workers(partial(cluster.submit, pure=False), DASK_AHEAD, progress)
+        return
+    io = load_io()
+    threads = threads or usable_cores()
+    pool = ThreadPoolExecutor(threads, "qg_root")
+    try:
+        yield Workers(pool.submit, 4 * threads, progress)
+    except BaseException:
+        io.set_stopping(True)  # event loops look at this flag, since no signal reaches them
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+        io.set_stopping(False)
+
+
+@contextmanager
+def _dask(executor: Executor, client: Any) -> Iterator[Any]:
+    distributed = import_optional("distributed", "the Dask executor", "distributed")
+    with ExitStack() as stack:
+        if client is None and executor.scheduler:
+            try:
+                client = stack.enter_context(distributed.Client(executor.scheduler, timeout=10))
+            except (OSError, ValueError):
+                raise UserError(
+                    f"executor.scheduler: no Dask scheduler answers at {executor.scheduler}; "
+                    "check the address, and that it is running"
+                ) from None
+        elif client is None:
+            cluster = distributed.LocalCluster(
+                n_workers=executor.workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                silence_logs=50,
+            )
+            client = stack.enter_context(distributed.Client(stack.enter_context(cluster)))
+        try:
+            yield client
+        except distributed.KilledWorker as error:
+            raise UserError(
+                f"a task killed several Dask workers in turn ({error}); give them more memory. "
+                "A new run reuses the files that are done"
+            ) from None

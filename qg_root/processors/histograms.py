@@ -1,0 +1,150 @@
+"""Reduces the records to what the fits see: histograms, and a draw of bounded size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import partial, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qg_root.config import Bins
+from qg_root.errors import UserError
+from qg_root.models.binning import Bin, Binning, Census, choose_bins, finest_bins
+from qg_root.models.histogram import Floats, Histogram, ratio
+from qg_root.models.validation import FLAVOURS, flavour_class
+from qg_root.native import load_core
+from qg_root.processors.cache import Stored
+from qg_root.processors.executor import Workers
+from qg_root.processors.records import Records
+
+TRAIN, TEST = 0, 1
+DRAW_JETS = 300_000
+
+
+def fill(shape: tuple[int, ...], cell: Sequence[Any], kept: Any, counts: Any, w: Any) -> Histogram:
+    """Histograms (*shape, point, n) of the `kept` jets, whose indices into `shape` are `cell`."""
+    flat = np.where(kept, np.ravel_multi_index(tuple(cell), shape, mode="clip"), -1)
+    length = int(counts.max(initial=0)) + 1
+    sums = load_core().fill_histograms(flat, counts, w, np.prod(shape), length)
+    sums = sums.reshape(*shape, counts.shape[1], length, 2)
+    return Histogram(sums[..., 0], sums[..., 1])
+
+
+def _find_bins(jets: Any, bins: Sequence[Bin]) -> NDArray[np.int64]:
+    return np.asarray(load_core().find_bins(jets, [b.edges for b in bins]))
+
+
+def _census(record: Stored, bins: tuple[Bin, ...], samples: int) -> Census:
+    (jets,) = record.load("jets")
+    found = _find_bins(jets, bins)
+    inside, shape, cell = found >= 0, (len(bins), samples), (found, jets["sample"])
+    zeros = np.zeros((jets.size, 1), np.int16)
+    pt, abs_y = jets["pt"][inside], jets["abs_y"][inside]
+    return Census(
+        fill(shape, cell, inside, zeros, np.ones(jets.size)).sum_w[:, :, 0, 0],
+        fill(shape, cell, inside, zeros, jets["weight"])[:, :, 0],
+        float(pt.min(initial=np.inf)),
+        float(pt.max(initial=0)),
+        float(abs_y.max(initial=0)),
+    )
+
+
+def bin_jets(records: Records, settings: Bins, samples: Sequence[str], workers: Workers) -> Binning:
+    task = partial(_census, bins=finest_bins(settings), samples=len(samples))
+    census = reduce(add, workers.map("Choosing bins", task, records.stored))
+    for name, jets in zip(samples, census.jets.sum(0), strict=True):
+        if not jets:
+            where = f"sample '{name}'" if len(samples) > 1 else records.sources[0].file.path
+            raise UserError(
+                f"{where}: no jet with constituents passes the selection and lies in a bin; "
+                "check the files, the selection and the bins (pT is in GeV)"
+            )
+    return choose_bins(settings, census)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Whole events drawn at random, with weights that make up for those left out."""
+
+    jets: Any  # qg::Jet
+    bin: NDArray[np.int64]
+    held_out: NDArray[np.bool_]
+    counts: NDArray[np.int16]
+    features: NDArray[np.float32]
+    extras: NDArray[np.float32]
+
+    def __getitem__(self, rows: Any) -> "Draw":
+        return Draw(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Draw"]) -> "Draw":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Summary:
+    binning: Binning
+    data: Histogram  # (bin, sample, TRAIN or TEST, point, n)
+    truth: Histogram | None  # (bin, sample, flavour, point, n), of the jets that test the fits
+    draw: Draw
+
+    def pooled(self, histograms: Histogram) -> Histogram:
+        """Sum over the samples, each counting as its effective jets whatever its cross section."""
+        return histograms.scaled(self.binning.weights.effective_scale).sum(1)
+
+
+@dataclass(frozen=True)
+class Split:
+    seed: int
+    test_fraction: float
+
+    def held_out(self, jets: Any) -> NDArray[np.bool_]:
+        return np.asarray(load_core().held_out(jets["event_key"], self.seed, self.test_fraction))
+
+    def scored(self, held_out: NDArray[Any]) -> NDArray[np.bool_]:
+        """With no test set, the fits are scored on the jets that they saw."""
+        return (held_out != 0) | (self.test_fraction == 0)
+
+
+def _summarise(
+    record: Stored, bins: tuple[Bin, ...], rates: Floats, split: Split, labels: bool
+) -> tuple[Histogram, Histogram | None, Draw]:
+    jets, counts, features, extras = record.load("jets", "counts", "features", "extras")
+    found, held_out = _find_bins(jets, bins), split.held_out(jets)
+    inside, sample, weight = found >= 0, jets["sample"], jets["weight"]
+    data = fill((*rates.shape, 2), (found, sample, held_out), inside, counts, weight)
+    truth = None
+    if labels:
+        cell = found, sample, flavour_class(jets["flavour"])
+        scored = inside & split.scored(held_out)
+        truth = fill((*rates.shape, len(FLAVOURS)), cell, scored, counts, weight)
+
+    rate = rates[found, sample]
+    drawn = inside & (load_core().draw(jets["event_key"], split.seed) < rate)
+    draw = Draw(jets, found, held_out, counts, features, extras)[drawn]
+    draw.jets["weight"] /= rate[drawn]
+    return data, truth, draw
+
+
+def _rates(jets: Floats, budget: int) -> Floats:
+    """The share of each cell to draw: small cells whole, the others equal numbers of jets."""
+    sizes = np.sort(jets.ravel())
+    # The cap at which the total meets the budget, if the i smallest cells are taken whole.
+    caps = (budget - (np.cumsum(sizes) - sizes)) / np.arange(sizes.size, 0, -1)
+    return np.minimum(1, ratio(caps.max(), jets))
+
+
+def summarise(
+    records: Records, binning: Binning, split: Split, workers: Workers, *, labels: bool
+) -> Summary:
+    rates = _rates(binning.jets, DRAW_JETS if records.recipe.features else 0)
+    task = partial(_summarise, bins=binning.bins, rates=rates, split=split, labels=labels)
+    parts = workers.map("Filling histograms", task, records.stored)
+    data, truth, first = next(parts)
+    draws = [first]
+    for more_data, more_truth, draw in parts:
+        data, truth = data + more_data, truth and more_truth and truth + more_truth
+        draws.append(draw)
+    return Summary(binning, data, truth, Draw.joined(draws))

@@ -1,0 +1,123 @@
+"""Turns the records into friends, and tallies the tags on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qg_root.config import SoftDrop
+from qg_root.files import whole_file
+from qg_root.models.histogram import Floats, Histogram
+from qg_root.models.validation import FLAVOURS, flavour_class
+from qg_root.native import load_core, load_io
+from qg_root.processors.executor import Workers
+from qg_root.processors.histograms import Split, fill
+from qg_root.processors.records import Chunk, Records
+
+#: The meaning of qg_status; `qg::Status` in C++.
+STATUSES = ("tagged", "no_constituents", "not_selected", "outside_bins", "no_fit", "bad_jet")
+
+# P(quark) is tallied in cells of equal log-odds, with an edge at 0.5.
+LOG_ODDS = np.linspace(-10, 10, 801)
+P_QUARK_EDGES = 1 / (1 + np.exp(-LOG_ODDS[1:-1]))
+P_QUARK_CELLS = 1 / (1 + np.exp(-(LOG_ODDS[1:] + LOG_ODDS[:-1]) / 2))
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """A model as it travels to a worker."""
+
+    text: str
+    digest: str
+    points: tuple[SoftDrop, ...]  # by bin
+    samples: int = 1
+    split: Split | None = None  # given if the tags are to be tallied
+
+    def tag(self, points: Sequence[SoftDrop], jets: Any, counts: Any, features: Any) -> Any:
+        """A `qg::Tag` for each jet, whose `counts` are at `points`."""
+        columns = [points.index(point) for point in self.points]
+        return load_core().Model(self.text).tag(jets, counts, columns, features)
+
+    def tally(self, jets: Any, tags: Any) -> Histogram | None:
+        """P(quark) as (bin, sample, trained on or scored, flavour, cell)."""
+        if not self.split:
+            return None
+        cells = np.searchsorted(P_QUARK_EDGES, tags["p_quark"], side="right")[:, None]
+        shape = len(self.points), self.samples, 2, len(FLAVOURS)
+        scored = self.split.scored(tags["held_out"])
+        index = tags["bin"], jets["sample"], scored, flavour_class(jets["flavour"])
+        tallied = fill(shape, index, tags["status"] == 0, cells, jets["weight"])
+        return tallied[..., 0, :].resized(P_QUARK_CELLS.size)
+
+
+@dataclass(frozen=True)
+class Tally:
+    statuses: Floats
+    p_quark: Histogram | None
+
+    def __add__(self, other: "Tally") -> "Tally":
+        p_quark = self.p_quark and other.p_quark and self.p_quark + other.p_quark
+        return Tally(self.statuses + other.statuses, p_quark)
+
+
+@dataclass(frozen=True)
+class Piece:
+    chunk: Chunk
+    source: dict[str, Any]  # qg::FriendSource
+    path: Path
+
+
+def _write_piece(piece: Piece, tagger: Tagger | None, points: tuple[SoftDrop, ...]) -> Tally:
+    record, io = piece.chunk.record, load_io()
+    entries, jets, counts, features, found = record.load(
+        "entries", "jets", "counts", "features", "found"
+    )
+    if tagger:
+        tags = tagger.tag(points, jets, counts, features)
+    else:
+        tags = np.zeros(jets.size, load_core().TAG)
+        tags["nsd"], tags["status"] = counts[:, 0], jets["status"]
+    with whole_file(piece.path) as partial_path:
+        source = io.FriendSource(**piece.source)
+        io.write_friend(str(partial_path), source, piece.chunk.begin, entries, tags, found)
+    statuses = np.bincount(tags["status"], minlength=len(STATUSES)).astype(float)
+    return Tally(statuses, tagger and tagger.tally(jets, tags))
+
+
+def _join(job: tuple[Path, list[Piece]]) -> None:
+    path, pieces = job
+    io = load_io()
+    with whole_file(path) as partial_path:
+        source = io.FriendSource(**pieces[0].source)
+        io.join_friends(str(partial_path), source, [str(piece.path) for piece in pieces])
+
+
+def write_friends(records: Records, tagger: Tagger | None, stage: Path, workers: Workers) -> Tally:
+    """Into `stage`/friends; without a tagger, with nSD at the recipe's first point alone."""
+    pieces, to_join = [], []
+    for source in records.sources:
+        file, chunks = source.file, records.chunks[source.file.path]
+        about = {
+            "path": file.path,
+            "tree": file.tree,
+            "identity": file.identity,
+            "model": tagger.digest if tagger else "",
+            "entries": file.entries,
+            "single": source.option.columns.link == "single",
+            "found": source.clustered_here,
+        }
+        friend = stage / "friends" / source.friend
+        own = [Piece(c, about, stage / ".pieces" / f"{c.begin}-{source.friend}") for c in chunks]
+        if len(own) > 1:
+            to_join.append((friend, own))
+        pieces += own if len(own) > 1 else [Piece(chunks[0], about, friend)]
+
+    task = partial(_write_piece, tagger=tagger, points=records.recipe.points)
+    tally = reduce(add, workers.map("Writing friends", task, pieces))
+    for _ in workers.map("Joining friends", _join, to_join):
+        pass
+    return tally

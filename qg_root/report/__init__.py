@@ -1,0 +1,1 @@
+"""Words, tables and figures, made from the content of results.json alone."""

@@ -1,0 +1,15 @@
+"""The figures that apply to some results. Each module offers those whose data are there."""
+
+from collections.abc import Iterator
+
+from qg_root.report.figures import bayes, mixture, scan, studies, tagger
+from qg_root.report.figures.canvas import Plot
+from qg_root.report.labels import Section
+
+
+def plots(results: Section) -> Iterator[Plot]:
+    if results["command"] == "compare":
+        yield from bayes.comparison(results)
+        return
+    for module in (tagger, mixture, scan, bayes, studies):
+        yield from module.plots(results)

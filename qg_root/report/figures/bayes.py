@@ -1,0 +1,98 @@
+"""Posteriors: the paper's Figs. 7 to 9, and two runs side by side."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import corner
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from qg_root.report.figures import canvas
+from qg_root.report.figures.canvas import FIT, SERIES, SYMBOLS, Plot, floats, literal, steps
+from qg_root.report.labels import Section, main_bin
+
+CHAPTER = "The posterior"
+
+
+def _corner(draws: dict[str, Section], mle: Section | None, panels: list[Axes]) -> None:
+    together = np.concatenate([floats(posterior["draws"]) for posterior in draws.values()])
+    figure, handles = panels[0].figure, []
+    for (name, posterior), colour in zip(draws.items(), SERIES, strict=False):
+        corner.corner(
+            floats(posterior["draws"]),
+            fig=figure,
+            bins=20 * len(draws) ** 2,
+            range=np.array([together.min(0), together.max(0)]).T,
+            labels=list(SYMBOLS.values()),
+            truths=mle and [mle[key] for key in SYMBOLS],
+            truth_color=canvas.GLUON,
+            color=colour,
+            levels=(0.68, 0.95),
+            smooth=1,
+            max_n_ticks=3,
+            plot_datapoints=False,
+            plot_density=False,
+            labelpad=0.12,
+            quiet=True,
+        )
+        handles.append(Line2D([], [], color=colour, label=literal(name)))
+    if mle:
+        handles.append(Line2D([], [], color=canvas.GLUON, label="MLE"))
+    figure.legend(handles=handles, loc="upper right")
+    for axes in panels:
+        axes.get_gridspec().update(left=0.18, bottom=0.18, wspace=0.05, hspace=0.05, top=0.97)  # type: ignore[union-attr]
+
+
+def _corner_plot(name: str, caption: str, draws: dict[str, Section], mle: Section | None) -> Plot:
+    draw = partial(_corner, draws, mle)
+    return Plot(name, CHAPTER, caption, draw, panels=9, panel=(1.65, 1.6), gap=0.1)
+
+
+def _band(axes: Axes, centre: list[float], spread: list[float], colour: str, label: str) -> None:
+    middle, half = floats(centre), floats(spread)
+    steps(axes, middle + half, baseline=middle - half, fill=True, color=colour, alpha=0.35)
+    steps(axes, middle, baseline=None, color=colour, label=label)
+
+
+def _predictive(bin: Section, runs: dict[str, Section], panels: list[Axes]) -> None:
+    density, probability = panels
+    for (name, run), colour in zip(runs.items(), (FIT, SERIES[1]), strict=False):
+        posterior, prefix = run["posterior"], f"{literal(name)}: " if name else ""
+        marks = {"color": colour} if name else {}
+        canvas.nsd_data(density, run["mixture"]["histogram"], label=f"{prefix}Data", **marks)
+        label = f"{prefix}Posterior predictive"
+        _band(density, posterior["predictive"], posterior["predictive_spread"], colour, label)
+        p_quark, spread = posterior["p_quark"], posterior["p_quark_spread"]
+        _band(probability, p_quark, spread, colour if name else canvas.QUARK, f"{prefix}Quark")
+        if not name:
+            _band(probability, [1 - p for p in p_quark], spread, canvas.GLUON, "Gluon")
+    density.set_title(canvas.title(bin, bin["softdrop"]))
+    canvas.headroom(density, 1.35)
+    canvas.nsd_axes(probability, posterior["predictive"], "Probability of the theme")
+    probability.set_ylim(0, 1.03)
+    probability.legend(loc="center right")
+
+
+def plots(results: Section) -> Iterator[Plot]:
+    bin = main_bin(results)
+    if posterior := bin.get("posterior"):
+        caption = (
+            f"The posterior at {canvas.title(bin)}, with 68% and 95% contours, from "
+            f"{posterior['steps']} steps (autocorrelation time "
+            f"{posterior['autocorrelation_time']:.0f}). It is statistical only."
+        )
+        yield _corner_plot("corner", caption, {"Posterior": posterior}, bin["mixture"])
+        caption = "The posterior predictive, and Eq. 7 against nSD. Bands span ±1σ of the posterior."
+        yield Plot("predictive", CHAPTER, caption, partial(_predictive, bin, {"": bin}), 2)
+
+
+def comparison(results: Section) -> Iterator[Plot]:
+    names = [run["name"] for run in results["runs"]]
+    for index, bin in enumerate(results["bins"][: canvas.MOST_PANELS]):
+        runs = dict(zip(names, bin["comparison"]["runs"], strict=True))
+        posteriors = {name: run["posterior"] for name, run in runs.items()}
+        caption = f"Both posteriors at {canvas.title(bin)}, with 68% and 95% contours."
+        yield _corner_plot(f"corner_{index}", caption, posteriors, None)
+        caption = "Both runs' data, posterior predictive densities and P(quark)."
+        yield Plot(f"predictive_{index}", CHAPTER, caption, partial(_predictive, bin, runs), 2)

@@ -1,0 +1,157 @@
+"""The look that all figures share, and how one is drawn and saved."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import mplhep
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
+
+from qg_root.config import NO_LIMIT
+from qg_root.report.labels import Section, bin_name
+
+# A palette that readers with colour-vision deficiency can tell apart (arXiv:2107.02270).
+QUARK, GLUON, FIT, DATA = "#3f90da", "#bd1f01", "#832db6", "black"
+SERIES = ("#3f90da", "#e76300", "#832db6", "#717581", "#a96b59", "#b9ac70", "#92dadd", "#bd1f01")
+CLASSES = (("quark", QUARK), ("gluon", GLUON))
+
+NSD = r"$n_\mathrm{SD}$"
+SYMBOLS = {"pi_g": r"$\pi_g$", "lambda_q": r"$\lambda_q$", "lambda_g": r"$\lambda_g$"}
+PANEL = (4.9, 3.9)  # inches
+MARGINS = (0.85, 0.15, 0.62, 0.35)  # left, right, bottom, top
+MOST_PANELS = 12
+
+STYLE = [
+    mplhep.style.ROOT,
+    {
+        "font.size": 12,
+        "font.sans-serif": ["TeX Gyre Heros", "DejaVu Sans"],
+        "mathtext.fontset": "stixsans",
+        "axes.labelsize": 13,
+        "axes.titlesize": 11,
+        "axes.titlelocation": "left",
+        "axes.titley": 1.0,
+        "axes.linewidth": 1,
+        "legend.fontsize": 10,
+        "lines.markersize": 4,
+        "savefig.bbox": "standard",
+        **{f"{axis}tick.labelsize": 11 for axis in "xy"},
+        **{f"{axis}tick.major.size": 6 for axis in "xy"},
+        **{f"{axis}tick.minor.visible": False for axis in "xy"},
+    },
+]
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    chapter: str
+    caption: str
+    draw: Callable[[list[Axes]], None]
+    panels: int = 1
+    per_row: int = 3
+    panel: tuple[float, float] = PANEL
+    gap: float = 1.0  # inches between panels, for the labels
+
+    @property
+    def columns(self) -> int:
+        return min(self.panels, self.per_row)
+
+
+def save(plot: Plot, folder: Path) -> str:
+    """Write the PDF; returns a PNG in base64."""
+    rows = -(-plot.panels // plot.columns)
+    width, height = plot.panel[0] * plot.columns, plot.panel[1] * rows
+    left, right, bottom, top = MARGINS
+    # Fixed margins, since a layout engine would draw everything twice.
+    grid = {
+        "left": left / width,
+        "right": 1 - right / width,
+        "bottom": bottom / height,
+        "top": 1 - top / height,
+        "wspace": plot.gap / (plot.panel[0] - plot.gap),
+        "hspace": plot.gap / (plot.panel[1] - plot.gap),
+    }
+    with matplotlib.style.context(STYLE):
+        figure = Figure((width, height))
+        cells = figure.add_gridspec(rows, plot.columns, **grid)
+        plot.draw([figure.add_subplot(cells[i]) for i in range(plot.panels)])
+        folder.mkdir(exist_ok=True)
+        figure.savefig(folder / f"{plot.name}.pdf")
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=110, pil_kwargs={"compress_level": 3})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def literal(text: str) -> str:
+    """A user's text, kept from being read as mathtext."""
+    return text.replace("$", r"\$")
+
+
+def floats(values: Any) -> NDArray[np.float64]:
+    """JSON's null becomes NaN, which is not drawn."""
+    return np.array(values, float)
+
+
+def title(bin: Section, point: Section | None = None) -> str:
+    cut = point and rf", $z_\mathrm{{cut}}$ = {point['z_cut']:g}, $\beta$ = {point['beta']:g}"
+    return bin_name(bin) + (cut or "")
+
+
+def steps(axes: Axes, values: ArrayLike, **style: Any) -> None:
+    """A density in nSD = 0, 1, 2…"""
+    heights = floats(values)
+    axes.stairs(heights, np.arange(heights.size + 1) - 0.5, **{"linewidth": 1.5} | style)
+
+
+def nsd_data(axes: Axes, histogram: Section, **style: Any) -> None:
+    """Points with errors, and axes to suit them."""
+    sum_w, sum_w2 = floats(histogram["sum_w"]), floats(histogram["sum_w2"])
+    total = sum_w.sum() or 1
+    n, share = np.arange(sum_w.size), sum_w / total
+    axes.errorbar(n, share, np.sqrt(sum_w2) / abs(total), **{"fmt": "o", "color": DATA} | style)
+    nsd_axes(axes, share)
+
+
+def nsd_axes(axes: Axes, density: ArrayLike, ylabel: str = "Share of jets") -> None:
+    last = int(np.searchsorted(np.cumsum(floats(density)), 0.9995)) + 1
+    axes.set(xlabel=NSD, ylabel=ylabel, xlim=(-0.5, last + 0.5))
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+
+
+def headroom(axes: Axes, factor: float = 1.15, **legend: Any) -> None:
+    axes.set_ylim(0, factor * axes.dataLim.ymax if axes.dataLim.ymax > 0 else 1)
+    axes.legend(**{"loc": "upper right"} | legend)
+
+
+def pt_points(bins: Sequence[Section]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The bins' centres on a logarithmic axis, and their reach to either side."""
+    low, high = floats([bin["pt"] for bin in bins]).T
+    high = np.where(high >= NO_LIMIT, 2 * np.maximum(low, 50), high)
+    low = np.maximum(low, high / 10)
+    centre = np.sqrt(low * high)
+    return centre, np.array([centre - low, high - centre])
+
+
+def pt_axis(axes: Axes) -> None:
+    axes.set(xscale="log", xlabel=r"Jet $p_\mathrm{T}$ [GeV]")
+    low, high = axes.get_xlim()
+    ticks = [m * 10**e for e in range(5) for m in (1, 2, 3, 5) if low <= m * 10**e <= high]
+    ticks = ticks if len(ticks) > 1 else list(np.linspace(low, high, 6)[1:-1].round())
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set_xticks([], minor=True)
+
+
+def by_rapidity(bins: Sequence[Section]) -> dict[str, list[Section]]:
+    """The rows of bins, under a label that is empty if there is one row."""
+    rows: dict[str, list[Section]] = {}
+    for bin in bins:
+        rows.setdefault(bin_name(bin).partition("GeV")[2], []).append(bin)
+    return rows if len(rows) > 1 else {"": list(bins)}

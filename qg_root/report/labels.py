@@ -1,0 +1,53 @@
+"""How bins, points and numbers are written."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from qg_root.config import NO_LIMIT, SoftDrop
+
+type Section = Mapping[str, Any]
+
+SYMBOLS = {"pi_g": "π_g", "lambda_q": "λ_q", "lambda_g": "λ_g"}
+
+
+def number(value: float | None, form: str = ".3f") -> str:
+    return "–" if value is None else format(value, form)
+
+
+def span(edges: list[float]) -> str:
+    return f"{edges[0]:g}–{'∞' if edges[1] >= NO_LIMIT else format(edges[1], 'g')}"
+
+
+def bin_name(bin: Section) -> str:
+    low, high = bin["abs_y"]
+    rapidity = f"|y| {span(bin['abs_y'])}" if low or high >= NO_LIMIT else f"|y| < {high:g}"
+    return f"{span(bin['pt'])} GeV, {rapidity}"
+
+
+def point_name(point: Section) -> str:
+    return str(SoftDrop(**{key: point[key] for key in SoftDrop.model_fields}))
+
+
+def fraction_text(fraction: Section | None) -> str:
+    """A gluon fraction, or the bound that stands in for one."""
+    if not fraction:
+        return "–"
+    return {
+        None: "{value:.3f} ± {stat:.3f} (stat) ± {model:.3f} (model)",
+        "upper": "at most {high:.2f}",
+        "lower": "at least {low:.2f}",
+        "none": "not determined ({low:.2f} to {high:.2f})",
+    }[fraction["bound"]].format(**fraction)
+
+
+def jets_in(bin: Section) -> int:
+    return sum(sample["jets"] for sample in bin.get("samples", ()))
+
+
+def fitted(results: Section) -> list[Section]:
+    return [bin for bin in results["bins"] if "mixture" in bin and not bin["problem"]]
+
+
+def main_bin(results: Section) -> Section:
+    """The one that detailed figures show: of the fitted bins, that with the most jets."""
+    return max(fitted(results) or results["bins"], key=jets_in)

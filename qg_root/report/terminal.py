@@ -1,0 +1,66 @@
+"""The progress bar and the summary in a terminal."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.box
+import rich.table
+from rich.console import Console
+
+from qg_root.progress import Progress, silent
+from qg_root.report import words
+from qg_root.report.labels import Section
+from qg_root.report.tables import summary_tables
+
+STYLES = {"good": "green", "caution": "yellow", "failed": "bold red"}
+WIDTH = 140  # where there is no terminal to fit
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    import rich.progress
+
+    with rich.progress.Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def update(stage: str, done: int, total: int) -> None:
+            if not done:
+                bar.reset(task)
+            bar.update(task, description=stage, completed=done, total=total)
+
+        yield update
+
+
+def _print(results: Section, console: Console) -> None:
+    for table in summary_tables(results):
+        shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for heading in table.header:
+            shown.add_column(heading, overflow="fold")
+        for row in table.rows:
+            shown.add_row(*row)
+        console.print(table.title, style="bold")
+        console.print(shown)
+    verdict = words.verdict(results)
+    for line in (*words.answer(results), *words.notes(results)):
+        console.print(line, soft_wrap=True)
+    for line in filter(None, (verdict.headline, *verdict.reasons)):
+        console.print(line, style=STYLES[verdict.level], soft_wrap=True)
+    page = "" if results["command"] == "count" else "; start with report.html"
+    console.print(f"Outputs are in {results['output']}{page}", soft_wrap=True)
+
+
+def show(results: Section) -> None:
+    width = None if sys.stdout.isatty() else WIDTH
+    _print(results, Console(markup=False, emoji=False, highlight=False, width=width))
+
+
+def as_text(results: Section) -> str:
+    text = io.StringIO()
+    console = Console(file=text, markup=False, emoji=False, width=WIDTH, force_jupyter=False)
+    _print(results, console)
+    return text.getvalue()
