@@ -75,6 +75,9 @@ def _parser() -> argparse.ArgumentParser:
     convert = command("convert", "turn .npz, Parquet or HDF5 jets into a ROOT file")
     convert.add_argument("files", nargs="+", metavar="FILE")
     convert.add_argument("-o", "--output", required=True, metavar="FILE.root")
+    convert.add_argument(
+        "--quark-label", metavar="COLUMN", help="Parquet: is 1 for a quark and 0 for a gluon"
+    )
 
     generate = command("generate", "make labelled jets with Pythia 8", threads=True)
     generate.add_argument("-n", "--jets", type=_bounded(int, 1, 10**8), default=10_000)

@@ -91,7 +91,8 @@ def export(arguments: Namespace) -> None:
 def convert(arguments: Namespace) -> None:
     from qg_root.inputs.convert import convert_files
 
-    jets = convert_files([Path(name) for name in arguments.files], Path(arguments.output))
+    files = [Path(name) for name in arguments.files]
+    jets = convert_files(files, Path(arguments.output), arguments.quark_label)
     print(f"Wrote {jets:,} jets to {arguments.output}")
 
 

@@ -230,11 +230,11 @@ class Grid(Section):
     """The SoftDrop points of a scan, and of `softdrop: auto`."""
 
     z_cut: Annotated[tuple[ZCut, ...], BeforeValidator(_listed), Field(min_length=1)] = (
-        *(0.0003, 0.0005, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.007),
-        *(0.01, 0.015, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15),
+        *(0.0005, 0.001, 0.0015, 0.002, 0.003, 0.004, 0.005, 0.006, 0.007, 0.008),
+        *(0.01, 0.0125, 0.015, 0.02, 0.025, 0.03, 0.04, 0.06, 0.1, 0.15),
     )
     beta: Annotated[tuple[Beta, ...], BeforeValidator(_listed), Field(min_length=1)] = (
-        *(-0.5, -1, -1.5, -2),
+        *(-0.5, -0.75, -1, -1.5, -2),
     )
     theta_cut: Annotated[Number, Field(ge=0, le=3)] = 0
 

@@ -99,22 +99,18 @@ def units(evidence: Evidence, reading: Reading) -> tuple[Units, Units]:
     return found or (stated or "GeV", stated or "GeV")
 
 
-def reach(evidence: Evidence) -> float:
-    """How far out the jets' constituents go. Soft particles fill an anti-kT jet to its edge."""
+def reach(evidence: Evidence, share: float = 0.9) -> float:
+    """The distance from the axis within which this share of the jets have all constituents."""
     extents = evidence["extent"][np.isfinite(evidence["extent"])]
-    return float(np.quantile(extents, 0.75)) if extents.size else np.nan
+    return float(np.quantile(extents, share)) if extents.size else np.nan
 
 
 def radius(evidence: Evidence) -> float | None:
-    """The jets' radius, if they end sharply at a usual one."""
-    extents = evidence["extent"]
-    if evidence.size < ENOUGH_JETS:
-        return None
+    """The jets' radius, if they end sharply at a usual one, as soft particles make them do."""
     edge = reach(evidence)
-    for usual in USUAL_RADII:
-        if abs(edge / usual - 0.98) < 0.05 and np.mean(extents > 1.2 * usual) < 0.06:
-            return usual
-    return None
+    usual = min(USUAL_RADII, key=lambda candidate: abs(edge / candidate - 1))
+    sharp = reach(evidence, 0.5) > 0.84 * edge and reach(evidence, 0.95) < 1.2 * usual
+    return usual if evidence.size >= 10 and sharp and abs(edge / usual - 1) < 0.08 else None
 
 
 def has_event_numbers(evidence: Evidence) -> bool:

@@ -160,7 +160,7 @@ def verdict(results: Section) -> Verdict:
         return Verdict("failed", "No fit can be used, so no jet is tagged.", reasons)
     if reasons:
         return Verdict("caution", "The fits can be used, with these limits.", reasons)
-    return Verdict("good", "Every fit converged and passed its checks.", [])
+    return Verdict("good", "Every fit converged, and none collapsed.", [])
 
 
 def notes(results: Section) -> list[str]:
@@ -168,4 +168,8 @@ def notes(results: Section) -> list[str]:
     by_method = dict.fromkeys(bin["lund"]["note"] for bin in results["bins"] if bin.get("lund"))
     weights = dict.fromkeys(source["weight"] for source in results["inputs"] if source["weight"])
     weighted = [f"Jets are weighted by {', '.join(weights)}."] if weights else []
-    return [*results["notes"], *weighted, *filter(None, by_method)]
+    rough = [
+        "The χ² test tells nSD from two Poissons, which are a leading-log approximation. The "
+        "mixture's errors are statistical only; the calibrated tagger does not rest on its shape."
+    ] * any((bin["mixture"]["goodness"]["p_value"] or 0) < 1e-3 for bin in fitted(results))
+    return [*results["notes"], *weighted, *rough, *filter(None, by_method)]

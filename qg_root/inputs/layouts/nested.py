@@ -10,7 +10,9 @@ def collections(schema: Schema) -> dict[str, list[Candidate]]:
     found = {}
     for prefix in common.prefixes(schema, NESTED):
         constituents = common.particle_columns(schema, prefix, NESTED)
-        assert constituents
+        # xAOD containers have nested vectors of many other things.
+        if not constituents or "Aux" in prefix:
+            continue
         # jet_constit_pt belongs with jet_pt.
         jets = max((other for other in flat if prefix.startswith(other)), key=len, default="jet_")
         columns = Columns(

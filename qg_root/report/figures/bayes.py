@@ -33,7 +33,7 @@ def _corner(draws: dict[str, Section], mle: Section | None, panels: list[Axes]) 
             max_n_ticks=3,
             plot_datapoints=False,
             plot_density=False,
-            labelpad=0.12,
+            labelpad=0.08,
             quiet=True,
         )
         handles.append(Line2D([], [], color=colour, label=literal(name)))
@@ -41,7 +41,7 @@ def _corner(draws: dict[str, Section], mle: Section | None, panels: list[Axes]) 
         handles.append(Line2D([], [], color=canvas.GLUON, label="MLE"))
     figure.legend(handles=handles, loc="upper right")
     for axes in panels:
-        axes.get_gridspec().update(left=0.18, bottom=0.18, wspace=0.05, hspace=0.05, top=0.97)  # type: ignore[union-attr]
+        axes.get_gridspec().update(left=0.19, bottom=0.19, wspace=0.05, hspace=0.05, top=0.97)  # type: ignore[union-attr]
 
 
 def _corner_plot(name: str, caption: str, draws: dict[str, Section], mle: Section | None) -> Plot:

@@ -36,8 +36,8 @@ constexpr std::uint64_t kSlotMask = (1 << 15) - 1;
 constexpr double kKeyPrecision = 0x1p-35;
 static_assert(kMaxConstituents + kPadding <= kSlotMask);
 
-// The position of an empty slot, and its key.
-constexpr double kFar = 1e100;
+// The position of an empty slot, and its key. As a power of two it names slot 0, which exists.
+constexpr double kFar = 0x1p300;
 // Within this azimuth of the hardest particle no pair is further than pi apart, so nothing wraps.
 constexpr double kMaxAzimuth = 1.5;
 constexpr double kTwoPi = 6.283185307179586477;
