@@ -19,6 +19,10 @@ from qg_root.models.lund import (
 from qg_root.models.lund.demixing import scores
 from qg_root.models.lund.features import LUND_CELLS
 
+# In real jets the score confuses fewer jets than the counts do. The toy has one rate for both, so
+# tests that depend on both take it midway.
+CONVERTED = (0.1, 0.075)
+
 
 @dataclass(frozen=True)
 class Toy:
@@ -40,17 +44,27 @@ class Toy:
         return Toy(replace(self.jets, **columns), self.gluon)
 
 
-def toy(fraction, size=12_000, *, sample=0, seed=0, pt=(500, 550), artefact=0.0):
-    """Jets that radiate by their class, except for one in ten that radiates like the other.
+def toy(
+    fraction,
+    size=12_000,
+    *,
+    sample=0,
+    seed=0,
+    pt=(500, 550),
+    artefact=0.0,
+    radiating=1.0,
+    converted=(0.15, 0.1),
+):
+    """Jets that radiate by their class, except for the `converted` quarks and gluons.
 
     `ln_width` knows something about flavour that the one-sample score does not, and
     `ln_sum_z2` nothing: it carries the `artefact`.
     """
     rng = np.random.default_rng([seed, sample])
     gluon = rng.random(size) < fraction
-    like_gluon = gluon ^ (rng.random(size) < 0.1)
+    like_gluon = gluon ^ (rng.random(size) < np.take(converted, gluon))
     pts = np.exp(rng.uniform(*np.log(pt), size))
-    radiation = (7 + 2 * like_gluon + rng.normal(size=size)) * (pts / 500) ** 0.2
+    radiation = radiating * (7 + 2 * like_gluon + rng.normal(size=size)) * (pts / 500) ** 0.2
 
     def measured():
         return np.abs(radiation + 0.1 * rng.normal(size=size))
@@ -59,6 +73,7 @@ def toy(fraction, size=12_000, *, sample=0, seed=0, pt=(500, 550), artefact=0.0)
         "tree_sqrt_x_kt0.5": measured(),
         "primary_sqrt_size": measured(),
         "primary_sqrt_subjets": measured(),
+        "sqrt_constituents": measured(),
         "sqrt_constituents_1gev": measured(),
         "sqrt_tree_kt0.125": measured(),
         "ln_sum_fourth_root_z": 2 * np.log(measured()),
@@ -83,6 +98,7 @@ def toy(fraction, size=12_000, *, sample=0, seed=0, pt=(500, 550), artefact=0.0)
 
 
 def two_samples(first=0.7, second=0.3, **options):
+    options["converted"] = CONVERTED
     return toy(first, **options) + toy(second, sample=1, **options)
 
 
@@ -167,9 +183,11 @@ def test_three_samples_of_unlike_size_and_normalisation():
     assert_recovers(tagger.pooled, 0.2, 0.05)
 
 
-@pytest.mark.parametrize("training", [toy(0.5), two_samples()], ids=["one", "two"])
+@pytest.mark.parametrize(
+    "training", [toy(0.5, converted=CONVERTED), two_samples()], ids=["one", "two"]
+)
 def test_probabilities_and_working_points_are_calibrated(training):
-    tagger, test = fit(training), toy(0.5, 40_000, seed=7)
+    tagger, test = fit(training), toy(0.5, 40_000, seed=7, converted=CONVERTED)
     ratio = llr(tagger, test)
     for rows in np.array_split(np.argsort(ratio), 8):
         assert expit(ratio[rows]).mean() == pytest.approx(1 - test.gluon[rows].mean(), abs=0.07)
@@ -236,20 +254,82 @@ def test_the_score_does_not_follow_pt():
     assert_recovers(tagger.pooled, 0.5)
 
 
-def test_photons_do_not_pass_for_the_quarks():
-    data = toy(0.5)
-    data.jets.features[:360, :7] *= 0.1
-    tagger = fit(data)
-    assert "3% of a sample's jets hardly radiate" in tagger.note
-    assert_recovers(tagger.pooled, 0.5)
+@pytest.mark.parametrize("truth", [0.3, 0.8])
+@pytest.mark.parametrize(
+    ("factor", "note"), [(0.3, "hardly radiate"), (1.6, "too busy"), (5, "too busy")]
+)
+def test_outliers_do_not_pass_for_a_class(truth, factor, note):
+    tagger = fit(toy(truth) + toy(0.5, 300, seed=1, radiating=factor))
+    assert note in tagger.note
+    assert_recovers(tagger.pooled, truth)
+
+
+@pytest.mark.parametrize(("factor", "sample"), [(0.3, 0), (1.8, 1)])
+def test_outliers_in_one_sample_do_not_anchor_the_topics(factor, sample):
+    plain = fit(two_samples())
+    tagger = fit(two_samples() + toy(0.5, 400, sample=sample, seed=1, radiating=factor))
+    assert (plain.note, tagger.method) == ("", "multi-sample")
+    for fraction, expected in zip(tagger.fractions, plain.fractions, strict=True):
+        assert fraction.value == pytest.approx(expected.value, abs=0.02)
 
 
 def test_shapes_that_fit_no_mixture_give_no_fraction():
-    data = toy(0.5)
-    data.jets.features[:1000, :7] *= 2
-    tagger = fit(data)
+    tagger = fit(toy(0.5) + toy(0.5, 4000, seed=1, radiating=2))
     assert (tagger.pooled.bound, tagger.pooled.low, tagger.pooled.high) == ("none", 0, 1)
     assert "do not look like" in tagger.note
+
+
+def test_coarse_constituents_give_only_a_lower_bound():
+    data = toy(0.5)
+    data.jets.features[:, data.jets.feature_names.index("lund_angle3_kt0")] = 0
+    tagger = fit(data)
+    assert "too coarse" in tagger.note
+    assert (tagger.pooled.bound, tagger.pooled.high) == ("lower", 1)
+
+
+def test_a_haze_of_soft_particles_widens_the_interval():
+    data = toy(0.5)
+    clear = fit(data)
+    data.jets.features[:, data.jets.feature_names.index("lund_angle0_kt2")] += 18
+    hazy = fit(data)
+    assert "pile-up" in hazy.note
+    assert hazy.pooled.model > 2 * clear.pooled.model
+
+
+def spectrum(fractions, sizes, seed=0):
+    """One sample in consecutive pT bins."""
+    parts = [
+        toy(fraction, size, seed=100 * seed + i, pt=(300 * 1.3**i, 390 * 1.3**i))
+        for i, (fraction, size) in enumerate(zip(fractions, sizes, strict=True))
+    ]
+    return sum(parts[1:], parts[0]).having(bin=np.repeat(np.arange(len(sizes)), sizes))
+
+
+def by_bin(data, bins):
+    """The fractions of the bins that hold jets."""
+    results = fit_lund(data.jets, bins=bins, samples=1, features="all")
+    return [result.pooled for result in results if isinstance(result, LundTagger)]
+
+
+def test_a_thin_bin_leans_on_its_neighbours():
+    together, alone = [], []
+    for seed in range(8):
+        data = spectrum([0.6, 0.55, 0.5], [6000, 500, 6000], seed)
+        together.append(by_bin(data, 3)[1].value - 0.55)
+        alone.append(by_bin(data[data.jets.bin == 1], 3)[0].value - 0.55)
+    assert np.linalg.norm(together) < 0.6 * np.linalg.norm(alone)
+
+
+def test_a_step_in_the_fraction_is_not_smoothed_away():
+    data = spectrum([0.6, 0.58, 0.56, 0.25], [6000, 6000, 6000, 2000])
+    assert by_bin(data, 4)[3] == by_bin(data[data.jets.bin == 3], 4)[0]
+
+
+def test_bins_of_other_rapidities_are_no_neighbours():
+    data = spectrum([0.6, 0.55], [6000, 500])
+    (alone,) = by_bin(data[data.jets.bin == 1], 2)
+    assert by_bin(data, 2)[1] != alone
+    assert by_bin(data.having(abs_y=data.jets.abs_y + 2 * data.jets.bin), 2)[1] == alone
 
 
 def test_row_order_and_weight_scale_do_not_matter():
@@ -336,7 +416,7 @@ def test_several_samples_demix_a_column_that_the_score_does_not_see():
 
 def test_one_sample_demixes_a_multiplicity():
     data = toy(0.4).having(weight=np.full(12_000, 3.0))
-    column = data.jets.features[:, 3]
+    column = data.jets.features[:, 4]
     quarks, gluons = class_weights(fit(data), data.jets)
     np.testing.assert_allclose(quarks + gluons, 3)
     assert np.average(column, weights=quarks) == pytest.approx(column[~data.gluon].mean(), abs=0.1)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qg_root.models.lund import weighted
-from qg_root.models.lund.features import WITNESS, FeatureSet
+from qg_root.models.lund.features import WITNESS, FeatureSet, haze, symmetrised, too_coarse
 from qg_root.models.lund.shape import Multiplicities
 from qg_root.models.lund.types import TrainingJets
 from qg_root.models.lund.weighted import Floats, Indices
@@ -15,8 +15,6 @@ MIN_BIN_JETS = 400  # effective
 MIN_SAMPLE_JETS = 100
 FOLDS = 5
 
-# A jet with less than this share of the median radiation is a stray. Few quark jets are so quiet.
-_STRAY = 0.2
 # Added to the variance of ln pT, so that a bin with no spread in pT gets no slope.
 _LN_PT_VARIANCE_FLOOR = 1e-4
 # Relative to a feature's size. Less spread than this is the rounding of 32-bit floats.
@@ -66,9 +64,7 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
             f"The jets lack the features {', '.join(sorted(missing))}. "
             "Compute their features again with this version."
         )
-    rows = _checked_rows(jets, index)
-    rows, strays = _without_strays(jets, rows)
-    rows = _in_large_samples(jets, rows)
+    rows = _in_large_samples(jets, _checked_rows(jets, index))
     sample_ids, sample = np.unique(jets.sample[rows], return_inverse=True)
     weight = weighted.as_counts(jets.weight[rows], sample)
     totals = np.bincount(sample, jets.weight[rows])
@@ -92,6 +88,8 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
     for root in (*roots, witness):
         # Widths grow with pT as means do, so divide the trend out.
         root *= np.exp(-shift * (to_slope @ root) / (weighted.mean(root, weight) or 1.0))
+    roots = symmetrised(roots, mean_ln_pt)
+    roots /= [[weighted.deviation(root, weight) or 1.0] for root in roots]
 
     centre, slope, scale = np.zeros(len(names)), np.zeros(len(names)), np.ones(len(names))
     for c, name in enumerate(names):
@@ -110,6 +108,7 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
         else:
             x[:, c] = 0
 
+    means = dict(zip(names, centre.tolist(), strict=True))
     return BinJets(
         names=names,
         x=x,
@@ -118,7 +117,9 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
         scale=scale,
         mean_ln_pt=mean_ln_pt,
         seed=_seed(x, np.isin(names, features.seed), jets.nsd[rows].astype(float), weight),
-        multiplicities=Multiplicities(roots, witness, features.shape_error, strays),
+        multiplicities=Multiplicities(
+            roots, witness, features.shape_error, too_coarse(means), haze(means)
+        ),
         ln_pt=ln_pt,
         abs_y=jets.abs_y[rows],
         weight=weight,
@@ -139,23 +140,6 @@ def _checked_rows(jets: TrainingJets, index: int) -> Indices:
             "Remove them with a selection."
         )
     return rows[np.lexsort((jets.pt[rows], jets.event[rows], jets.sample[rows]))]
-
-
-def _without_strays(jets: TrainingJets, rows: Indices) -> tuple[Indices, float]:
-    """Drop photons, electrons and the like, and give their share in the sample that has most.
-
-    Two per cent of them would pass for the quarks of a nearly pure gluon sample.
-    """
-    if len(rows) == 0:
-        return rows, 0.0
-    witness = jets.features[rows, jets.feature_names.index(WITNESS)]
-    stray = witness < _STRAY * np.median(witness)
-    sample, size = jets.sample[rows], np.abs(jets.weight[rows])
-    shares = [
-        weighted.mean(stray[sample == k].astype(float), size[sample == k])
-        for k in np.flatnonzero(np.bincount(sample) >= MIN_SAMPLE_JETS)
-    ]
-    return rows[~stray], max(shares, default=0.0)
 
 
 def _in_large_samples(jets: TrainingJets, rows: Indices) -> Indices:

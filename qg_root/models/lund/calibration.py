@@ -15,7 +15,6 @@ from qg_root.models.lund.weighted import Floats
 QUARK_EFFICIENCIES = (0.5, 0.6, 0.7, 0.8)
 
 _KNOTS = 41
-_NOTABLE_STRAYS = 0.01
 # The factor by which the working points' errors vary the curve's slope.
 _SLOPE_VARIATION = {"one-sample": 1.4, "multi-sample": 1.25}
 _IMPOSTOR_VARIATION = (IMPOSTORS / 2, IMPOSTORS * 2)
@@ -64,7 +63,7 @@ def build_tagger(jets: BinJets, solution: Solution, samples: int) -> LundTagger:
     llr = nominal[0].llr(knots)
     return LundTagger(
         method=solution.method,
-        note=" ".join(solution.notes + _stray_notes(jets) + _purity_notes(mixture)),
+        note=" ".join(dict.fromkeys(solution.notes + _purity_notes(mixture))),
         weights=weights,
         offset=offset,
         knots=knots.tolist(),
@@ -80,16 +79,6 @@ def build_tagger(jets: BinJets, solution: Solution, samples: int) -> LundTagger:
         ),
         lund_plane=emission_effects(jets, solution.score),
     )
-
-
-def _stray_notes(jets: BinJets) -> list[str]:
-    if jets.multiplicities.strays < _NOTABLE_STRAYS:
-        return []
-    return [
-        f"{jets.multiplicities.strays:.0%} of a sample's jets hardly radiate and are left out of "
-        "the fit. They may be photons, electrons or taus, which are tagged as quarks: remove them "
-        "with a selection."
-    ]
 
 
 def _purity_notes(mixture: Fraction) -> list[str]:

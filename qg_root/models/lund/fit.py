@@ -6,6 +6,7 @@ from qg_root.models.lund.binned import BinJets, UnfittableError, select_bin
 from qg_root.models.lund.calibration import Solution, build_tagger
 from qg_root.models.lund.features import FEATURE_SETS
 from qg_root.models.lund.multi_sample import Comparison, compare, solve_jointly
+from qg_root.models.lund.smoothing import smooth_across_pt
 from qg_root.models.lund.types import LundTagger, TrainingJets
 
 
@@ -28,8 +29,10 @@ def fit_lund(
 
     # Bins borrow from each other, so all are compared before any is solved.
     evidence = [c.evidence for _, c in compared.values() if isinstance(c, Comparison)]
-    for index, (selected, outcome) in compared.items():
-        if isinstance(outcome, Comparison):
-            outcome = solve_jointly(selected, outcome, evidence)
-        results[index] = build_tagger(selected, outcome, samples)
+    solved = {
+        index: (selected, solve_jointly(selected, c, evidence) if isinstance(c, Comparison) else c)
+        for index, (selected, c) in compared.items()
+    }
+    for index, solution in smooth_across_pt(solved).items():
+        results[index] = build_tagger(solved[index][0], solution, samples)
     return [results[index] for index in range(bins)]

@@ -37,11 +37,14 @@ class Estimate:
             model_up=math.hypot(self.model_up, max(by, 0.0)),
         )
 
+    @property
+    def reach(self) -> tuple[float, float]:
+        """Of the interval, down and up: sqrt((2 stat)² + model²)."""
+        return math.hypot(2 * self.stat, self.model_down), math.hypot(2 * self.stat, self.model_up)
+
     def fraction(self) -> Fraction:
-        """The interval reaches sqrt((2 stat)² + model²) to each side."""
         value = min(max(self.value, PUREST), 1 - PUREST)
-        low = value - math.hypot(2 * self.stat, self.model_down)
-        high = value + math.hypot(2 * self.stat, self.model_up)
+        low, high = value - self.reach[0], value + self.reach[1]
         bound: Literal["upper", "lower", "none"] | None = None
         if low < _NEARLY_PURE:
             low, bound = 0.0, "upper"

@@ -8,11 +8,11 @@ import numpy as np
 from qg_root.models.lund import weighted
 from qg_root.models.lund.binned import BinJets
 from qg_root.models.lund.calibration import Solution
-from qg_root.models.lund.curve import Curve, Spectrum, mixed
+from qg_root.models.lund.curve import Spectrum, mixed
 from qg_root.models.lund.direction import Evidence, contrast, gather_evidence, refine
 from qg_root.models.lund.interval import Estimate
-from qg_root.models.lund.matching import Matching, match_kinematics
-from qg_root.models.lund.one_sample import solve_pooled, solve_separately
+from qg_root.models.lund.matching import match_kinematics
+from qg_root.models.lund.one_sample import one_sample_curve, solve_pooled, solve_separately
 from qg_root.models.lund.shape import fit_shapes
 from qg_root.models.lund.topics import Topics, fit_topics
 from qg_root.models.lund.weighted import Floats
@@ -48,10 +48,12 @@ _UNMATCHED_RAPIDITY = (
 class Comparison:
     """A bin's samples, compared in the one-sample score."""
 
-    matching: Matching
+    matched: Floats  # the weights at common kinematics, less the outliers
+    as_given: Floats  # the weights less the outliers
     shapes: list[Estimate]  # of each sample with its matched weights
     topics: Topics
     evidence: Evidence
+    notes: list[str]
 
 
 def compare(jets: BinJets) -> Comparison | Solution:
@@ -61,7 +63,15 @@ def compare(jets: BinJets) -> Comparison | Solution:
     matching = match_kinematics(jets.ln_pt, jets.abs_y, jets.weight, jets.sample)
     if not matching.in_pt:
         return solve_separately(jets, [_APART])
-    weight = matching.weight
+    members = [jets.sample == k for k in range(len(jets.sample_ids))]
+    shapes = [fit_shapes(jets.multiplicities.of(own), matching.weight[own]) for own in members]
+    if not all(shape.fits for shape in shapes):
+        return solve_separately(jets, [])
+    # Outliers in one sample would look like the purest jets of a class.
+    ordinary = np.empty(len(jets.weight))
+    for own, shape in zip(members, shapes, strict=True):
+        ordinary[own] = shape.ordinary
+    weight = matching.weight * ordinary
 
     differ = contrast(jets, weight)
     explained = _MOST_ELSEWHERE * differ.along_seed + _NEGLIGIBLE_ELSEWHERE * weight.sum()
@@ -70,24 +80,23 @@ def compare(jets: BinJets) -> Comparison | Solution:
     if differ.along_seed < _LEAST_SIGNIFICANCE**2 or differ.seed_gap < _LEAST_GAP:
         return solve_pooled(jets, [_ALIKE])
 
-    members = [jets.sample == k for k in range(len(jets.sample_ids))]
-    shapes = [fit_shapes(jets.multiplicities.of(own), weight[own]) for own in members]
-    if not all(shape.fits for shape in shapes):
-        return solve_separately(jets, [])
-    estimates = [shape.estimate for shape in shapes]
-    start = solve_pooled(jets, []).curve
-    topics = fit_topics(jets.score(jets.seed), weight, jets.sample, estimates, start)
+    estimates, score = [shape.estimate for shape in shapes], jets.score(jets.seed)
+    fraction = weighted.mean(np.array([e.value for e in estimates])[jets.sample], weight)
+    start, _ = one_sample_curve(score, weight, fraction)
+    topics = fit_topics(score, weight, jets.sample, estimates, start)
     if topics.tension > _MOST_TENSION:
         return solve_separately(jets, [_FOREIGN])
     evidence = gather_evidence(jets, weight, topics, differ.covariance)
-    return Comparison(matching, estimates, topics, evidence)
+    notes = [] if matching.in_rapidity else [_UNMATCHED_RAPIDITY]
+    notes += [note for shape in shapes for note in shape.notes]
+    return Comparison(weight, jets.weight * ordinary, estimates, topics, evidence, notes)
 
 
 def solve_jointly(jets: BinJets, comparison: Comparison, every_bin: Sequence[Evidence]) -> Solution:
-    matched, start = comparison.matching.weight, comparison.topics.curve
+    matched, start = comparison.matched, comparison.topics.curve
     direction, score = refine(jets, start.slope, comparison.evidence, every_bin)
     topics = fit_topics(score, matched, jets.sample, comparison.shapes, start)
-    shifts = _unmatching_shifts(jets, score, matched, topics.curve, topics.fractions)
+    shifts = _unmatching_shifts(jets, score, comparison, topics)
 
     # A class that differs between the samples passes for a change of flavour. The shape fits
     # are blind to that, so the uncertainty reaches towards them.
@@ -100,7 +109,7 @@ def solve_jointly(jets: BinJets, comparison: Comparison, every_bin: Sequence[Evi
     sizes = np.bincount(jets.sample, jets.weight)
     return Solution(
         method="multi-sample",
-        notes=[] if comparison.matching.in_rapidity else [_UNMATCHED_RAPIDITY],
+        notes=comparison.notes,
         direction=direction,
         score=score,
         curve=topics.curve,
@@ -111,14 +120,15 @@ def solve_jointly(jets: BinJets, comparison: Comparison, every_bin: Sequence[Evi
 
 
 def _unmatching_shifts(
-    jets: BinJets, score: Floats, matched: Floats, curve: Curve, fractions: Floats
+    jets: BinJets, score: Floats, comparison: Comparison, topics: Topics
 ) -> Floats:
     """Each sample's fraction as given, less that with matched kinematics."""
-    fraction = mixed(weighted.mean(fractions, np.bincount(jets.sample, matched)))
+    matched, curve = comparison.matched, topics.curve
+    fraction = mixed(weighted.mean(topics.fractions, np.bincount(jets.sample, matched)))
     spectrum = Spectrum.of(score, matched)
     quarks, gluons = spectrum.classes(curve, fraction)
     separation = (quarks - gluons) @ curve.p_quark(spectrum.score, fraction)
     p_quark = curve.p_quark(score, fraction)
     as_matched = weighted.sample_means(p_quark, matched, jets.sample)
-    as_given = weighted.sample_means(p_quark, jets.weight, jets.sample)
+    as_given = weighted.sample_means(p_quark, comparison.as_given, jets.sample)
     return np.asarray((as_matched - as_given) / separation)

@@ -10,10 +10,6 @@ from qg_root.models.lund.interval import Estimate
 from qg_root.models.lund.shape import class_separation, fit_shapes
 from qg_root.models.lund.weighted import Floats
 
-_MISFIT = (
-    "The multiplicities do not look like those of quark and gluon jets alone. "
-    "Remove leptons, photons, pile-up jets and boosted decays, or use narrower bins."
-)
 _SEPARATION_ERROR = 0.25  # relative
 
 
@@ -21,7 +17,7 @@ def solve_pooled(jets: BinJets, notes: list[str]) -> Solution:
     """Fit the samples as one. Each one's fraction follows from its mean score."""
     shape = fit_shapes(jets.multiplicities, jets.weight)
     score = jets.score(jets.seed)
-    curve, separation = _curve(score, jets.weight, shape.estimate)
+    curve, separation = one_sample_curve(score, jets.weight, shape.estimate.value)
     sizes = np.bincount(jets.sample, jets.weight)
     means = weighted.sample_means(score, jets.weight, jets.sample)
 
@@ -33,7 +29,7 @@ def solve_pooled(jets: BinJets, notes: list[str]) -> Solution:
 
     return Solution(
         method="one-sample",
-        notes=notes if shape.fits else [*notes, _MISFIT],
+        notes=notes + shape.notes,
         direction=jets.seed,
         score=score,
         curve=curve,
@@ -62,17 +58,18 @@ def solve_separately(jets: BinJets, notes: list[str]) -> Solution:
     score, mixture = jets.score(jets.seed), blend(sizes / sizes.sum())
     return Solution(
         method="one-sample",
-        notes=notes if all(shape.fits for shape in shapes) else [*notes, _MISFIT],
+        notes=notes + [note for shape in shapes for note in shape.notes],
         direction=jets.seed,
         score=score,
-        curve=_curve(score, jets.weight, mixture)[0],
+        curve=one_sample_curve(score, jets.weight, mixture.value)[0],
         by_sample=estimates,
         pooled=blend(jets.sample_shares),
         mixture=mixture,
     )
 
 
-def _curve(score: Floats, weight: Floats, estimate: Estimate) -> tuple[Curve, float]:
-    fraction = mixed(estimate.value)
+def one_sample_curve(score: Floats, weight: Floats, fraction: float) -> tuple[Curve, float]:
+    """The curve that the score's own shape suggests, and the classes' distance in the score."""
+    fraction = mixed(fraction)
     separation = class_separation(score, weight, fraction)
     return Spectrum.of(score, weight).curve_for(fraction, separation), separation

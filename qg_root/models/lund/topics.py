@@ -58,10 +58,12 @@ def fit_topics(
     counts = counts * tempering
     sizes, totals = counts.sum(axis=0), counts.sum(axis=1, keepdims=True)
 
-    intervals = [shape.fraction() for shape in shapes]
-    shape_values = np.array([(interval.low + interval.high) / 2 for interval in intervals])
+    shape_values = np.clip([shape.value for shape in shapes], 0, 1)
     # An interval reaches two deviations to each side.
-    shape_errors = np.array([(interval.high - interval.low) / 4 for interval in intervals])
+    down, up = np.transpose([shape.reach for shape in shapes]) / 2
+
+    def shape_errors(fractions: Floats) -> Floats:
+        return np.asarray(np.where(fractions < shape_values, down, up))
 
     def residuals(parameters: Floats) -> Floats:
         curve, fractions = Curve(*parameters[:4]), parameters[4:]
@@ -73,7 +75,7 @@ def fit_topics(
                 (np.sign(counts - expected) * np.sqrt(np.abs(deviance))).ravel(),
                 [np.log(curve.slope / start.slope) / _LN_SLOPE_ERROR],
                 (parameters[2:4] - IMPOSTORS) / _IMPOSTORS_ERROR,
-                (fractions - shape_values) / shape_errors,
+                (fractions - shape_values) / shape_errors(fractions),
             ]
         )
 
@@ -86,11 +88,9 @@ def fit_topics(
     response = np.linalg.pinv(fit.jac)[4:]
     statistical = np.zeros(len(fit.fun))
     statistical[: counts.size] = tempering
-    statistical[-len(shapes) :] = (np.array([s.stat for s in shapes]) / shape_errors).clip(
-        0, 1
-    ) ** 2
+    statistical[-len(shapes) :] = ([s.stat for s in shapes] / shape_errors(fit.x[4:])) ** 2
     # The samples' shape fits share their assumptions, and so can also err together.
-    together = (response * np.sqrt(1 - statistical))[:, -len(shapes) :].sum(axis=1)
+    together = (response * np.sqrt((1 - statistical).clip(0)))[:, -len(shapes) :].sum(axis=1)
     return Topics(
         curve=Curve(*fit.x[:4].tolist()),
         fractions=fit.x[4:],
