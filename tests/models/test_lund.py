@@ -228,6 +228,15 @@ def test_a_difference_that_is_not_flavour_is_not_learned():
     assert_recovers(tagger.fractions[1], 0.3)
 
 
+def test_a_sample_that_radiates_more_in_both_classes_is_noticed():
+    tagger = fit(
+        toy(0.7, radiating=1.03, converted=CONVERTED) + toy(0.3, sample=1, converted=CONVERTED)
+    )
+    assert "may radiate more in both classes" in tagger.note
+    for fraction, truth in zip(tagger.fractions, (0.7, 0.3), strict=True):
+        assert fraction.low < truth < fraction.high
+
+
 def test_a_harder_spectrum_does_not_pass_for_gluons():
     tagger = fit(toy(0.5, pt=(300, 700)) + toy(0.5, sample=1, pt=(350, 900)))
     assert "too alike" in tagger.note

@@ -24,6 +24,8 @@ _LEAST_GAP = 0.1  # in the score's standard deviations: about 0.08 in the gluon 
 _MOST_ELSEWHERE = 1.0
 _NEGLIGIBLE_ELSEWHERE = 0.005  # χ² a jet
 _MOST_TENSION = 3.0
+# The samples' shape fits err together, and so give the gap between their fractions this well.
+_SHAPE_GAP_ERROR, _NOTABLE_DRIFT = 0.02, 2.5
 
 _ALIKE = (
     "The samples are too alike in flavour to learn from their difference, "
@@ -37,6 +39,11 @@ _FOREIGN = (
     "The samples differ in more than their share of gluons, as different generators, detectors or "
     "pile-up do. Each one's fraction comes from its own shapes, and the shared probabilities are "
     "approximate: fit the samples apart."
+)
+_DRIFTING = (
+    "The gap between the samples' fractions is not the one that their own shapes give. One sample "
+    "may radiate more in both classes, as another tune does, so the intervals are widened. Compare "
+    "with a fit to each sample alone."
 )
 _UNMATCHED_RAPIDITY = (
     "The samples cover different rapidities, so the fit assumes that the detector's response to "
@@ -101,6 +108,11 @@ def solve_jointly(jets: BinJets, comparison: Comparison, every_bin: Sequence[Evi
     # A class that differs between the samples passes for a change of flavour. The shape fits
     # are blind to that, so the uncertainty reaches towards them.
     disagreement = np.clip([shape.value for shape in comparison.shapes], 0, 1) - topics.fractions
+    noise = np.linalg.norm([_SHAPE_GAP_ERROR, *(shape.stat for shape in comparison.shapes)])
+    measured = all(shape.fraction().bound is None for shape in comparison.shapes)
+    drifting = measured and np.ptp(disagreement) > _NOTABLE_DRIFT * noise
+    if drifting:
+        disagreement *= 2  # to well beyond the shape fits
 
     def blend(shares: Floats) -> Estimate:
         estimate = topics.estimate(shares).widened(float(shares @ disagreement))
@@ -109,7 +121,7 @@ def solve_jointly(jets: BinJets, comparison: Comparison, every_bin: Sequence[Evi
     sizes = np.bincount(jets.sample, jets.weight)
     return Solution(
         method="multi-sample",
-        notes=comparison.notes,
+        notes=[*comparison.notes, _DRIFTING] if drifting else comparison.notes,
         direction=direction,
         score=score,
         curve=topics.curve,

@@ -36,7 +36,7 @@ _WORST_MISFIT = 0.01  # KL divergence; simulated quark and gluon jets give about
 _ERROR_PER_STRAY, _ERROR_PER_BUSY_JET = 5.0, 3.0
 _NOTABLE_OUTLIERS = 0.01
 _USUAL_D, _UNRESOLVED_D = 2.0, 1.51
-_ERROR_PER_HAZE, _NOTABLE_HAZE = 0.6, 0.3
+_ERROR_PER_HAZE, _NOTABLE_HAZE = 0.7, 0.2
 
 _MISFIT = (
     "The multiplicities do not look like those of quark and gluon jets alone. "

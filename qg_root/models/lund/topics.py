@@ -23,7 +23,7 @@ from qg_root.models.lund.interval import Estimate
 from qg_root.models.lund.weighted import Floats, Indices
 
 _CELLS = 40
-_IMPOSTORS_ERROR = 0.05
+_IMPOSTORS_ERROR = 0.06
 _IMPOSTORS_RANGE = (0.005, 0.3)
 _LN_SLOPE_ERROR = 0.3  # around the one-sample slope; matters only where the samples say little
 # Classes are alike in two samples only to a per cent or so, and more jets would resolve that.
