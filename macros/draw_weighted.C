@@ -22,10 +22,12 @@ void draw_weighted(const char* input, const char* friends, const char* column,
                   .Define("quark", "event_w * ROOT::RVecF{qg_pQuark}[tagged]")
                   .Define("gluon", "event_w - quark");
 
-  const ROOT::RDF::TH1DModel axis("", "", 50, *jets.Min<RVecD>("x"), *jets.Max<RVecD>("x") * 1.0001);
+  const ROOT::RDF::TH1DModel axis("", "", 50, *jets.Min<RVecD>("x"),
+                                  *jets.Max<RVecD>("x") * 1.0001);
   auto quark = jets.Histo1D<RVecD, RVecD>(axis, "x", "quark");
   auto gluon = jets.Histo1D<RVecD, RVecD>(axis, "x", "gluon");
-  std::cout << "mean for quarks " << quark->GetMean() << ", for gluons " << gluon->GetMean() << "\n";
+  std::cout << "mean for quarks " << quark->GetMean() << ", for gluons " << gluon->GetMean()
+            << "\n";
 
   TCanvas canvas;
   quark->SetNameTitle("quark", "Quark-weighted");

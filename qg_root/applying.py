@@ -1,6 +1,6 @@
 """`qg-root apply`: tags other files from a model alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,14 @@ from qg_root.errors import UserError
 from qg_root.inputs import closure
 from qg_root.inputs.paths import Files, expand
 from qg_root.job import expressions
-from qg_root.outputs.folder import move_all, refuse_to_overwrite, staged_files, staging
+from qg_root.outputs.folder import check_places, move_all, staged_files, staging
 from qg_root.outputs.model_file import Model
 from qg_root.processors.executor import open_workers
-from qg_root.progress import Progress, silent
 from qg_root.processors.records import Recipe, Region, measure
 from qg_root.processors.sources import Source, open_sources
 from qg_root.processors.survey import Needs
 from qg_root.processors.tagging import Tagger, write_friends
+from qg_root.progress import Progress, silent
 from qg_root.provenance import statuses
 
 
@@ -28,7 +28,7 @@ class Applied:
     notes: list[str]
 
 
-def check_radius(source: Source, model: Model, stated: float | None) -> None:
+def _check_radius(source: Source, model: Model, stated: float | None) -> None:
     expected, own = model.jet_radius, stated or source.radius
     if own and own != expected:
         found = f"have radius {own:g}"
@@ -37,7 +37,7 @@ def check_radius(source: Source, model: Model, stated: float | None) -> None:
     else:
         reach = closure.reach(source.evidence)
         many = source.evidence.size >= closure.ENOUGH_JETS
-        if not (reach > 1.15 * expected or (many and reach < 0.8 * expected)):
+        if not (reach > 1.15 * expected or (many and reach < 0.7 * expected)):
             return
         found = f"reach out to about {reach:.2f}"
     raise UserError(
@@ -45,6 +45,14 @@ def check_radius(source: Source, model: Model, stated: float | None) -> None:
         "fit a model to jets of that radius, choose another collection with --jets or, if they "
         f"do have radius {expected:g}, say so with --radius"
     )
+
+
+def _recipe(model: Model) -> Recipe:
+    stored = dict(model.document["recipe"])
+    del stored["regions"]
+    stored["selection"] = Selection(**stored["selection"])
+    features = any(bin["lund"] for bin in model.bins)
+    return Recipe(**stored, points=tuple(dict.fromkeys(model.points)), features=features, extras=())
 
 
 def _regions(model: Model, source: Source, sample: str | None) -> list[Region]:
@@ -56,7 +64,7 @@ def _regions(model: Model, source: Source, sample: str | None) -> list[Region]:
         for index, listed in enumerate(model.document["samples"])
         if source.file.identity in listed["files"]
     ] or [
-        Region(region["sample"], Selection(**region.get("selection", {})))
+        Region(region["sample"], Selection(**region["selection"]))
         for region in model.document["recipe"]["regions"]
     ]
 
@@ -94,17 +102,9 @@ def apply_model(
     model = model if isinstance(model, Model) else Model.load(model)
     paths = expand(files)
     folder = Path(output).expanduser().absolute()
-    refuse_to_overwrite(paths, [folder / "friends"])
+    check_places(paths, [folder / "friends"])
 
-    stored = model.document["recipe"]
-    recipe = Recipe(
-        **{key: value for key, value in stored.items() if key not in ("regions", "selection")}
-        | {"smearing": stored["smearing"] if smearing else 0},
-        selection=Selection(**stored["selection"]),
-        points=tuple(dict.fromkeys(model.points)),
-        features=any(bin["lund"] for bin in model.bins),
-        extras=(),
-    )
+    recipe = _recipe(model) if smearing else replace(_recipe(model), smearing=0)
     stated = {key: value for key, value in (reading or {}).items() if value is not None}
     needs = Needs(
         Reading(**model.document["reading"] | stated),
@@ -120,7 +120,7 @@ def apply_model(
         known = {identity for listed in model.document["samples"] for identity in listed["files"]}
         for source in sources:
             if source.file.identity not in known or source.file.jets != model.reading.jets:
-                check_radius(source, model, stated.get("radius"))
+                _check_radius(source, model, stated.get("radius"))
             _check_free(folder / "friends" / source.friend, source)
         regions = [(source, _regions(model, source, sample)) for source in sources]
         records = measure(regions, recipe, workers, stage / "records")

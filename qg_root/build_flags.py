@@ -29,7 +29,8 @@ def build_flag(name: str) -> str:
         case "env":
             paths = {"ROOT_INCLUDE_PATH": include, "LD_LIBRARY_PATH": lib}
             return "export " + " ".join(
-                f'{key}={shlex.quote(str(path))}"${{{key}:+:${key}}}"' for key, path in paths.items()
+                f'{key}={shlex.quote(str(path))}"${{{key}:+:${key}}}"'
+                for key, path in paths.items()
             )
         case "version":
             return str(qg_root.__version__)

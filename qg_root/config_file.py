@@ -1,6 +1,6 @@
 """Reads a config file, and names the place of each mistake in it."""
 
-import os.path
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ def anchored(config: Config, folder: Path) -> Config:
     return config.model_copy(
         update={
             "input": config.input.model_copy(update=files),
-            "output": os.path.normpath(folder / Path(config.output).expanduser()),
+            "output": absolute(config.output, folder, pattern=False),
         }
     )
 
@@ -71,7 +71,9 @@ def _parse(path: Path) -> Any:
             if isinstance(error, DuplicateKeyError)
             else "indent with spaces, and put quotes around text that holds * : # ! & or brackets"
         )
-        raise UserError(f"{path}, line {error.problem_mark.line + 1}: {problem}; {remedy}") from None
+        raise UserError(
+            f"{path}, line {error.problem_mark.line + 1}: {problem}; {remedy}"
+        ) from None
     except (YAMLError, ValueError, RecursionError) as error:
         cause = str(error).partition("\n")[0]
         raise UserError(f"{path}: is not YAML text ({cause}); save it as UTF-8") from None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from qg_root.config import Selection
 from qg_root.files import plain
 from qg_root.job import Job
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
@@ -16,6 +17,8 @@ from qg_root.native import load_core
 from qg_root.outputs.model_file import Model, build_model
 from qg_root.processors.histograms import TRAIN, Draw, Summary
 from qg_root.processors.records import Records, Region
+
+POOLED = [Region(-1, Selection())]  # all samples together
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def make_model(job: Job, records: Records, fits: Sequence[BinFit]) -> Model:
     layout = source.layout
     # Where all files hold the same samples, a selection tells a new jet's sample. Else nothing can.
     regions = [job.regions[source.file.path] for source in records.sources]
-    shared = regions[0] if all(listed == regions[0] for listed in regions) else None
+    shared = regions[0] if all(listed == regions[0] for listed in regions) else POOLED
     recipe: dict[str, Any] = plain(records.recipe)
     for key in ("points", "features", "extras"):
         del recipe[key]
@@ -105,7 +108,7 @@ def make_model(job: Job, records: Records, fits: Sequence[BinFit]) -> Model:
         "jet_radius": job.jet_radius,
         "reading": reading,
         "layout": layout,
-        "recipe": recipe | {"regions": shared or [{"sample": -1}]},
+        "recipe": recipe | {"regions": shared},
         "test_fraction": job.config.fit.test_fraction,
         "samples": samples,
     }

@@ -12,11 +12,11 @@ from qg_root.errors import UserError
 from qg_root.inputs.paths import expand
 from qg_root.outputs.folder import OutputFolder, open_folder
 from qg_root.processors.executor import Workers, open_workers
-from qg_root.progress import Progress, silent
 from qg_root.processors.histograms import Split, Summary, bin_jets, summarise
 from qg_root.processors.records import Recipe, Records, Region, measure
 from qg_root.processors.sources import Source, common_radius, open_sources
 from qg_root.processors.survey import Needs
+from qg_root.progress import Progress, silent
 
 
 @dataclass
@@ -75,7 +75,9 @@ class Job:
         self.sources, self.skipped = records.sources, self.skipped | records.skipped
         self.folder.keep(record.path for record in records.stored)
         binning = bin_jets(records, config.bins, self.samples, self.workers)
-        return records, summarise(records, binning, self.split, self.workers, labels=self.has_labels)
+        return records, summarise(
+            records, binning, self.split, self.workers, labels=self.has_labels
+        )
 
 
 def expressions(*selections: Selection) -> tuple[str, ...]:

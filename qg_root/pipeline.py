@@ -5,18 +5,16 @@
 The fits and the report are imported where they are used: `count` starts without them.
 """
 
-from collections.abc import Mapping
-from os import PathLike
 from typing import Any
 
-from qg_root.config import Config, SoftDrop
+from qg_root.config import SoftDrop
 from qg_root.config_file import ConfigSource, load_config
 from qg_root.errors import UserError
 from qg_root.job import open_job
 from qg_root.outputs.results import Results
 from qg_root.outputs.root_file import write_root_file
-from qg_root.progress import Progress, silent
 from qg_root.processors.tagging import Tagger, write_friends
+from qg_root.progress import Progress, silent
 from qg_root.provenance import bin_sizes, make_results, statuses
 
 

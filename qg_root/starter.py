@@ -63,7 +63,9 @@ def _settled(sources: Sequence[Source], reading: Reading) -> Iterator[str]:
     ratios = ratios[np.isfinite(ratios)]
     closes = f"constituents sum to {np.median(ratios):.4g} × the jet's pT" if ratios.size else ""
     if agreed(source.units for source in sources):
-        yield f"units: {first.units[0]}  # from the size of the momenta" + (closes and f"; {closes}")
+        yield f"units: {first.units[0]}  # from the size of the momenta" + (
+            closes and f"; {closes}"
+        )
     weighted = [s for s in sources if reading.puppi is not None or s.file.options[-1].puppi]
     if len(weighted) == len(sources) and agreed(source.option.puppi for source in sources):
         why = "as you gave it" if reading.puppi is not None else "this closes on the jets best"
@@ -79,7 +81,9 @@ def starter_config(files: Sequence[str], reading: Reading) -> str:
             sources, _ = open_sources(dict.fromkeys(paths, Needs(reading, "auto")), workers, None)
         settled = list(_settled(sources, reading))
     except UserError as error:
-        message = str(error).replace("set input.puppi to true or false", "pass --puppi or --no-puppi")
+        message = str(error).replace(
+            "set input.puppi to true or false", "pass --puppi or --no-puppi"
+        )
         for key in ("tree", "jets", "radius", "units"):
             message = message.replace(f"set input.{key}", f"set --{key}")
         raise UserError(message) from None

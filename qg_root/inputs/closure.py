@@ -99,18 +99,23 @@ def units(evidence: Evidence, reading: Reading) -> tuple[Units, Units]:
     return found or (stated or "GeV", stated or "GeV")
 
 
-def reach(evidence: Evidence, share: float = 0.9) -> float:
-    """The distance from the axis within which this share of the jets have all constituents."""
-    extents = evidence["extent"][np.isfinite(evidence["extent"])]
-    return float(np.quantile(extents, share)) if extents.size else np.nan
+def reach(evidence: Evidence) -> float:
+    """How far from the axis a typical jet's constituents go."""
+    return _median(evidence["extent"])
 
 
 def radius(evidence: Evidence) -> float | None:
-    """The jets' radius, if they end sharply at a usual one, as soft particles make them do."""
-    edge = reach(evidence)
-    usual = min(USUAL_RADII, key=lambda candidate: abs(edge / candidate - 1))
-    sharp = reach(evidence, 0.5) > 0.84 * edge and reach(evidence, 0.95) < 1.2 * usual
-    return usual if evidence.size >= 10 and sharp and abs(edge / usual - 1) < 0.08 else None
+    """The jets' radius, if they end sharply at a usual one, as soft particles make them do.
+
+    Some reach further all the same, most of all where η stands in for the rapidity.
+    """
+    for usual in USUAL_RADII if evidence.size >= ENOUGH_JETS / 2 else ():
+        extents = evidence["extent"] / usual
+        at_edge = extents[(extents > 0.85) & (extents < 1.02)]
+        beyond = int(np.count_nonzero((extents >= 1.02) & (extents < 1.19)))
+        if at_edge.size > max(0.3 * extents.size, 3 * beyond) and np.quantile(at_edge, 0.9) > 0.945:
+            return usual
+    return None
 
 
 def has_event_numbers(evidence: Evidence) -> bool:

@@ -78,7 +78,9 @@ def _aspen(path: Path) -> Iterator[dict[str, Any]]:
             x = file["PFCands"][rows]
             # These are PUPPI jets, whose particles are stored without their weights applied.
             momenta = x[..., :4].astype(float) * x[..., 10:]
-            particles = {name: momenta[..., i] for i, name in enumerate(("px", "py", "pz", "energy"))}
+            particles = {
+                name: momenta[..., i] for i, name in enumerate(("px", "py", "pz", "energy"))
+            }
             particles |= {"charge": x[..., 8].astype(np.int32), "pid": x[..., 9].astype(np.int32)}
             chunk = {"part": _unpadded(particles, momenta[..., 3] != 0)}
             for name, columns in (
@@ -95,7 +97,7 @@ def _parquet(path: Path, quark_label: str | None) -> Iterator[dict[str, Any]]:
     parquet = import_optional("pyarrow.parquet", "reading Parquet", "pyarrow")
     with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
         for batch in file.iter_batches(CHUNK):
-            columns = dict(_leaves(ak.from_arrow(batch), ""))
+            columns = dict(_leaves(batch.to_struct_array(), ""))
             schema = {name: "float" + "[]" * (x.ndim - 1) for name, x in columns.items()}
             found = prefixes(schema, ARRAY)
             if len(found) != 1 and "part_" not in found:
@@ -113,15 +115,24 @@ def _parquet(path: Path, quark_label: str | None) -> Iterator[dict[str, Any]]:
             yield chunk
 
 
-def _leaves(array: ak.Array, name: str) -> Iterator[tuple[str, ak.Array]]:
-    """The numeric columns, with the fields of records as name_field."""
-    for field in array.fields:
-        yield from _leaves(array[field], f"{name}_{field}" if name else field)
-    if not array.fields and not any(word in str(array.type) for word in ("string", "bytes", "time")):
-        whole = ak.drop_none(array)
-        if ak.count(whole, axis=None) != ak.count(ak.fill_none(array, 0, axis=None), axis=None):
-            raise FormatError(f"its column {name} has null values")
-        yield name, ak.from_regular(whole, axis=None)
+def _leaves(column: Any, name: str) -> Iterator[tuple[str, ak.Array]]:
+    """The numeric columns of an Arrow array, with the fields of records as name_field."""
+    import pyarrow.types as types
+
+    kind = column.type
+    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
+    is_number = types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind)
+    if column.null_count and (is_list or is_number):
+        raise FormatError(f"its column {name} has null values")
+    if types.is_struct(kind):
+        for field, inner in zip(kind, column.flatten(), strict=True):
+            yield from _leaves(inner, f"{name}_{field.name}" if name else field.name)
+    elif is_list:
+        lengths = np.asarray(column.value_lengths(), int)
+        for leaf, values in _leaves(column.flatten(), name):
+            yield leaf, ak.unflatten(values, lengths)
+    elif is_number:
+        yield name, ak.Array(column.to_numpy(zero_copy_only=False))
 
 
 def _read(path: Path, quark_label: str | None) -> Iterator[dict[str, Any]]:

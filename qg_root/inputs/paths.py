@@ -22,12 +22,12 @@ def is_url(path: str) -> bool:
 type Files = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
-def absolute(entry: str, folder: Path) -> str:
-    """A path or pattern that starts at `folder`, or at the home folder with `~`."""
+def absolute(entry: str, folder: Path, *, pattern: bool = True) -> str:
+    """A path or pattern that starts at `folder`, with `~` and `$VARIABLE` filled in."""
     if is_url(entry):
         return entry
-    path = os.path.expanduser(entry)  # noqa: PTH111 (pathlib's raises for an unknown user)
-    if glob.has_magic(path) and not (folder / path).exists():
+    path = os.path.expanduser(os.path.expandvars(entry))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    if pattern and glob.has_magic(path) and not (folder / path).exists():
         folder = Path(glob.escape(str(folder)))  # brackets in its name are no part of the pattern
     return os.path.normpath(folder / path)
 
@@ -98,11 +98,22 @@ def _read_list(path: Path) -> list[str]:
     return [absolute(name, path.parent) for name in names]
 
 
+def check_for_root(path: str) -> None:
+    """ROOT would take such a path for another one."""
+    if special := next((character for character in "$#?" if character in path), None):
+        unset = "set the variable, " * (special == "$")
+        raise UserError(
+            f"{path}: ROOT cannot take a path with '{special}' in it; {unset}rename it, or go "
+            "through a symbolic link"
+        )
+
+
 def stamp(path: str) -> int:
     """When a local file was last changed. Raises for one that is missing."""
     if is_url(path):
         return 0
     file = Path(path)
+    check_for_root(path)
     if file.is_dir():
         raise UserError(f"{path}: is a folder; give its files, as in '{file / '*.root'}'")
     if not file.is_file():

@@ -121,5 +121,7 @@ def choose_bins(settings: Bins, census: Census) -> Binning:
     return Binning(
         tuple(Bin((fine[g[0]].pt[0], fine[g[-1]].pt[1]), fine[g[0]].abs_y) for g in groups),
         member @ census.jets,
-        Histogram(*(np.tensordot(member, x, 1) for x in (census.weights.sum_w, census.weights.sum_w2))),
+        Histogram(
+            *(np.tensordot(member, x, 1) for x in (census.weights.sum_w, census.weights.sum_w2))
+        ),
     )

@@ -168,7 +168,14 @@ def fit_mixtures(histograms: Histogram) -> list[MixtureFit]:
         quality = goodness(histogram, model, parameters=3)
         fits.append(
             MixtureFit(
-                pi_g, lambda_q, lambda_g, covariance, flags, float(gain), quality, histogram,
+                pi_g,
+                lambda_q,
+                lambda_g,
+                covariance,
+                flags,
+                float(gain),
+                quality,
+                histogram,
                 likelihood_jets,
             )
         )

@@ -71,7 +71,9 @@ def sample_posterior(fit: MixtureFit, prior: Prior | None = None, seed: int = 1)
     while more > 0:
         state = sampler.run_mcmc(state, more)
         steps = sampler.iteration
-        tau = float(np.nan_to_num(sampler.get_autocorr_time(discard=steps // 10, tol=0), nan=steps).max())
+        tau = float(
+            np.nan_to_num(sampler.get_autocorr_time(discard=steps // 10, tol=0), nan=steps).max()
+        )
         needed = int((LENGTH_IN_TAUS + BURN_IN_TAUS) * tau)
         more = min(int(1.1 * needed), 4 * steps, MAX_STEPS) - steps if steps < needed else 0
 

@@ -40,7 +40,7 @@ def _category(name: str, content: dict[Any, Node]) -> Node:
 
 def _over_bins(model: Model, tagger: str, node: Callable[[Bin], Node], missing: float) -> Node:
     def along(axis: str, bins: list[Bin], inner: Callable[[list[Bin]], Node]) -> Node:
-        edges = sorted({edge for bin in bins for edge in bin[axis]})
+        edges = sorted({float(edge) for bin in bins for edge in bin[axis]})
         inside = [[b for b in bins if b[axis][0] <= low < b[axis][1]] for low in edges[:-1]]
         return _binning(axis, edges, [inner(b) if b else missing for b in inside], missing)
 
@@ -58,8 +58,14 @@ def _poisson(bin: Bin, sign: int) -> Node:
 def _of_score(lund: Bin, table: str, outer: str = "{}") -> Node:
     """`outer` applied to the llr, which is linear between the knots and constant beyond."""
     knots, llr = lund["knots"], lund[table]
-    slopes = [(y1 - y0) / (x1 - x0) for (x0, y0), (x1, y1) in pairwise(zip(knots, llr, strict=True))]
-    pieces = [(knots[0], llr[0], 0.0), *zip(knots, llr, slopes, strict=False), (knots[-1], llr[-1], 0.0)]
+    slopes = [
+        (y1 - y0) / (x1 - x0) for (x0, y0), (x1, y1) in pairwise(zip(knots, llr, strict=True))
+    ]
+    pieces = [
+        (knots[0], llr[0], 0.0),
+        *zip(knots, llr, slopes, strict=False),
+        (knots[-1], llr[-1], 0.0),
+    ]
     formulas: list[Node] = [
         {
             "nodetype": "formula",
@@ -91,7 +97,7 @@ def _p_quark(model: Model, variation: str) -> Node:
     table, key = VARIATIONS[variation]
 
     def node(lund: Bin, fraction: Bin) -> Node:
-        gluons = fraction[key]
+        gluons = float(fraction[key])
         if gluons in (0, 1):
             return 1.0 - gluons
         return _of_score(lund, table, f"1/(1+exp(({math.log(gluons / (1 - gluons)):.15f})-{{}}))")
@@ -115,7 +121,8 @@ def _working_points(model: Model, key: str, sign: int, missing: float) -> Node:
 
 def _correction(name: str, text: str, inputs: str, data: Node) -> dict[str, Any]:
     variables = [
-        {"name": key, "type": INPUTS[key][0], "description": INPUTS[key][1]} for key in inputs.split()
+        {"name": key, "type": INPUTS[key][0], "description": INPUTS[key][1]}
+        for key in inputs.split()
     ]
     output = {"name": name, "type": "real"}
     head = {"name": name, "description": text, "version": 1}

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from qg_root.errors import UserError
 from qg_root.files import whole_file, writing_to
-from qg_root.inputs.paths import is_url
+from qg_root.inputs.paths import check_for_root, is_url
 
 WORK = ".qg_root"  # the lock, the cache and the stage
 IN_TOP_FOLDER = ("run", "count")  # other commands get a subfolder of their name
@@ -32,7 +32,9 @@ class OutputFolder:
         self.kept.update(cached)
 
 
-def refuse_to_overwrite(inputs: Sequence[str], places: Sequence[Path]) -> None:
+def check_places(inputs: Sequence[str], places: Sequence[Path]) -> None:
+    """Refuse to write where an input is."""
+    check_for_root(str(places[0].parent))
     resolved = {place.resolve() for place in places}
     for name in inputs:
         if is_url(name):
@@ -57,7 +59,9 @@ def staging(parent: Path) -> Iterator[Path]:
 
 def staged_files(stage: Path) -> list[Path]:
     """Relative to the stage, with the results last."""
-    files = (p for name in WRITTEN for p in (stage / name, *(stage / name).glob("*")) if p.is_file())
+    files = (
+        p for name in WRITTEN for p in (stage / name, *(stage / name).glob("*")) if p.is_file()
+    )
     return sorted((p.relative_to(stage) for p in files), key=lambda p: p.name == "results.json")
 
 
@@ -108,7 +112,7 @@ def _publish(folder: OutputFolder, manifest: Path) -> None:
 def open_folder(output: Path, command: str, inputs: Sequence[str]) -> Iterator[OutputFolder]:
     path = output if command in IN_TOP_FOLDER else output / command
     work = path / WORK
-    refuse_to_overwrite(inputs, [work, *(path / name for name in WRITTEN)])
+    check_places(inputs, [work, *(path / name for name in WRITTEN)])
     lock = FileLock(work / "lock", blocking=False)
     with writing_to(path):
         work.mkdir(parents=True, exist_ok=True)

@@ -63,9 +63,9 @@ def posterior(found: Posterior, length: int) -> Section:
 
 def mle_performance(fit: MixtureFit, truth: Histogram | None) -> validation.Performance | None:
     """Of Eq. 3, given labelled histograms (flavour, n)."""
-    return truth and validation.performance(
-        responsibilities(fit.parameters, truth.length), truth.sum_w
-    )
+    if not truth:
+        return None
+    return validation.performance(responsibilities(fit.parameters, truth.length), truth.sum_w)
 
 
 def headline(performance: validation.Performance | None) -> Section:

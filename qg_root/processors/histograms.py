@@ -105,7 +105,7 @@ class Split:
 
     def scored(self, held_out: NDArray[Any]) -> NDArray[np.bool_]:
         """With no test set, the fits are scored on the jets that they saw."""
-        return (held_out != 0) | (self.test_fraction == 0)
+        return np.logical_or(held_out, self.test_fraction == 0)
 
 
 def _summarise(

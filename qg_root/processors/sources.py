@@ -31,7 +31,7 @@ class Source:
         """As `qg::Layout` takes it."""
         unit, jet_unit = (closure.GEV_PER_UNIT[name] for name in self.units)
         settled = {"unit": unit, "jet_unit": jet_unit, "min_jet_pt": self.file.reading.min_jet_pt}
-        no_ids = {} if closure.has_event_numbers(self.evidence) else {"event": []}
+        no_ids: dict[str, Any] = {} if closure.has_event_numbers(self.evidence) else {"event": []}
         return dict(plain(self.option.columns)) | settled | no_ids
 
     @property
@@ -41,7 +41,9 @@ class Source:
     @property
     def radius(self) -> float | None:
         """Where the names or this file's jets show it."""
-        return self.option.radius or (None if self.clustered_here else closure.radius(self.evidence))
+        return self.option.radius or (
+            None if self.clustered_here else closure.radius(self.evidence)
+        )
 
 
 def tolerating[T, R](task: Callable[[T], R], item: T) -> R | BadFileError:
@@ -72,10 +74,7 @@ def open_sources(
 
     friends = paths.friend_names(files)
     pooled = _pool(surveys)
-    return [
-        _settle(file, friends[file.path], pooled[file.options])
-        for file in surveys
-    ], skipped
+    return [_settle(file, friends[file.path], pooled[file.options]) for file in surveys], skipped
 
 
 def _survey(item: tuple[str, Needs], cache: Path | None) -> Survey:

@@ -69,9 +69,18 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
         if stored:
             stored.save(dict(zip(names, found, strict=True)))
     return Survey(
-        path, info.tree, info.identity, stamp, info.entries, jets,
-        tuple(layouts.collections(schema)), tuple(options), tuple(found[::2]), needs.reading,
-        float(max(found[1::2])), stored.path if stored else None,
+        path,
+        info.tree,
+        info.identity,
+        stamp,
+        info.entries,
+        jets,
+        tuple(layouts.collections(schema)),
+        tuple(options),
+        tuple(found[::2]),
+        needs.reading,
+        float(max(found[1::2])),
+        stored.path if stored else None,
     )
 
 
@@ -121,7 +130,6 @@ def _probe(path: str, info: Any, option: Candidate, needs: Needs) -> tuple[Evide
         "extras": needs.extras,
         "regions": [{"selection": {"jets": expression}} for expression in needs.expressions],
     }
-    # Before the units are known, no threshold can apply to the jets that anti-kT finds.
     layout = to_json(plain(option.columns) | {"min_jet_pt": 0})
     for most in PROBE_ENTRIES:
         end = min(most, info.entries)

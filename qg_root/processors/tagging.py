@@ -85,7 +85,7 @@ def _write_piece(piece: Piece, tagger: Tagger | None, points: tuple[SoftDrop, ..
         source = io.FriendSource(**piece.source)
         io.write_friend(str(partial_path), source, piece.chunk.begin, entries, tags, found)
     statuses = np.bincount(tags["status"], minlength=len(STATUSES)).astype(float)
-    return Tally(statuses, tagger and tagger.tally(jets, tags))
+    return Tally(statuses, tagger.tally(jets, tags) if tagger else None)
 
 
 def _join(job: tuple[Path, list[Piece]]) -> None:

@@ -39,7 +39,10 @@ def _parameters(values: Section, errors: Section | None = None) -> dict[str, str
 
 
 def _scores(found: Section | None) -> dict[str, str]:
-    return {"Accuracy": number((found or {}).get("accuracy")), "AUC": number((found or {}).get("auc"))}
+    return {
+        "Accuracy": number((found or {}).get("accuracy")),
+        "AUC": number((found or {}).get("auc")),
+    }
 
 
 def _point(point: Section) -> dict[str, str]:
@@ -174,8 +177,12 @@ def detail_tables(results: Section) -> Iterator[Table]:
             {
                 "Bin": bin_name(bin),
                 "Cut": f"qg_llr ≥ {point['llr']:.3f}",
-                "Quark efficiency": "{quark_efficiency:.2f} ± {quark_efficiency_error:.3f}".format(**point),
-                "Gluon mistag rate": "{gluon_mistag:.3f} ± {gluon_mistag_error:.3f}".format(**point),
+                "Quark efficiency": "{quark_efficiency:.2f} ± {quark_efficiency_error:.3f}".format(
+                    **point
+                ),
+                "Gluon mistag rate": "{gluon_mistag:.3f} ± {gluon_mistag_error:.3f}".format(
+                    **point
+                ),
             }
             for bin in results["bins"]
             for point in (bin.get("lund") or {}).get("working_points", ())
@@ -205,7 +212,10 @@ def detail_tables(results: Section) -> Iterator[Table]:
                 "p": number(found["p_value"], ".2g"),
             }
             for bin in results["bins"]
-            for name, found in (("fitted", bin["mixture"]["goodness"]), ("test", bin["test_goodness"]))
+            for name, found in (
+                ("fitted", bin["mixture"]["goodness"]),
+                ("test", bin["test_goodness"]),
+            )
             if found and bin["mixture"]["valid"]
         ),
     )

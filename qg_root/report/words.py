@@ -34,7 +34,9 @@ def jet_counts(jets: Mapping[str, int], verb: str) -> str:
         "bad_jet": "with invalid momenta",
     }
     rest = ", ".join(f"{jets[key]:,} {words}" for key, words in others.items() if jets[key])
-    return f"{jets['tagged']:,} of {jets['total']:,} jets are {verb}" + (f" ({rest})." if rest else ".")
+    return f"{jets['tagged']:,} of {jets['total']:,} jets are {verb}" + (
+        f" ({rest})." if rest else "."
+    )
 
 
 def _run(results: Section) -> Iterator[str]:
@@ -67,7 +69,7 @@ def _scan(scan: Section) -> Iterator[str]:
 
     chosen, lowest = (scan["points"][scan[key]] for key in ("chosen", "lowest_kl"))
     if chosen["valid"]:
-        yield f"Of {len(scan['points'])} SoftDrop points, two themes gain most at {describe(chosen)}."
+        yield f"Of {len(scan['points'])} points, two themes gain most at {describe(chosen)}."
     yield f"The paper's rule, the lowest KL, would pick {describe(lowest)}; it is not used."
     if agreement := scan["agreement"]:
         yield (
@@ -97,10 +99,13 @@ def _studies(bin: Section) -> Iterator[str]:
         )
     if bin.get("bayes"):
         mixture, found = bin["mixture"], bin["posterior"]
-        shift = max(abs(found["map"][key] - mixture[key]) / std for key, std in found["std"].items())
+        shift = max(
+            abs(found["map"][key] - mixture[key]) / std for key, std in found["std"].items()
+        )
         yield (
-            f"The posterior has π_g = {found['mean']['pi_g']:.3f} ± {found['std']['pi_g']:.3f} (the "
-            f"mixture's weight, not the gluon fraction), and its mode is {shift:.2f}σ from the MLE."
+            f"The posterior has π_g = {found['mean']['pi_g']:.3f} ± {found['std']['pi_g']:.3f} "
+            "(the mixture's weight, not the gluon fraction), and its mode is "
+            f"{shift:.2f}σ from the MLE."
         )
     if bin.get("themes"):
         yield f"The Bayesian information criterion prefers {bin['themes']['best']} theme(s)."

@@ -59,7 +59,7 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
     }
   }
   return py::make_tuple(to_matrix(std::move(counts), jets.size(), points),
- to_matrix(std::move(features), jets.size(), width));
+                        to_matrix(std::move(features), jets.size(), width));
 }
 
 py::array merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {

@@ -67,11 +67,12 @@ PYBIND11_MODULE(_io, module) {
       .def_readonly("identity", &FileInfo::identity)
       .def_readonly("entries", &FileInfo::entries)
       .def_readonly("columns", &FileInfo::columns);
-  py::class_<EntryRange>(module, "EntryRange").def(py::init<Text, Text, std::int64_t, std::int64_t>());
+  py::class_<EntryRange>(module, "EntryRange")
+      .def(py::init<Text, Text, std::int64_t, std::int64_t>());
   py::class_<FriendSource>(module, "FriendSource")
       .def(py::init<Text, Text, Text, Text, std::int64_t, bool, bool>(), py::arg("path"),
-           py::arg("tree"), py::arg("identity"), py::arg("model"), py::arg("entries"), py::arg("single"),
-           py::arg("found"));
+           py::arg("tree"), py::arg("identity"), py::arg("model"), py::arg("entries"),
+           py::arg("single"), py::arg("found"));
   py::class_<Histogram>(module, "Histogram").def(py::init<Text, Text, Numbers, Numbers>());
   py::class_<MixtureFit>(module, "MixtureFit")
       .def_readonly("pi_g", &MixtureFit::pi_g)

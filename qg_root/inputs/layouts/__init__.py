@@ -49,7 +49,9 @@ def candidates(schema: Schema, reading: Reading) -> tuple[str | None, list[Candi
 
 def column_names(columns: Columns) -> Iterator[str]:
     for section in (columns, columns.jets, *columns.constituents):
-        yield from (v for k, v in section.model_dump().items() if isinstance(v, str) and k != "link")
+        yield from (
+            v for k, v in section.model_dump().items() if isinstance(v, str) and k != "link"
+        )
     yield from columns.event
 
 
@@ -63,7 +65,9 @@ def _no_constituents(schema: Schema, jets: str | None, known: list[str]) -> str:
     if known:
         return f"'{jets}' has no constituents here; set input.jets to one of: {', '.join(known)}"
     # A known layout that lacks one branch, perhaps through a slip in skimming.
-    tables = [name.removesuffix("_jetIdx") for name in schema if "Cand" in name and "_jetIdx" in name]
+    tables = [
+        name.removesuffix("_jetIdx") for name in schema if "Cand" in name and "_jetIdx" in name
+    ]
     for prefix in ("part_", "PFCands_", "PFCand_"):
         if not any(name.startswith(prefix) for name in schema):
             continue

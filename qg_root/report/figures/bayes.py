@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from qg_root.report.figures import canvas
-from qg_root.report.figures.canvas import FIT, SERIES, SYMBOLS, Plot, floats, literal, steps
+from qg_root.report.figures.canvas import DATA, FIT, SERIES, SYMBOLS, Plot, floats, literal, steps
 from qg_root.report.labels import Section, main_bin
 
 CHAPTER = "The posterior"
@@ -59,8 +59,9 @@ def _predictive(bin: Section, runs: dict[str, Section], panels: list[Axes]) -> N
     density, probability = panels
     for (name, run), colour in zip(runs.items(), (FIT, SERIES[1]), strict=False):
         posterior, prefix = run["posterior"], f"{literal(name)}: " if name else ""
-        marks = {"color": colour} if name else {}
-        canvas.nsd_data(density, run["mixture"]["histogram"], label=f"{prefix}Data", **marks)
+        canvas.nsd_data(
+            density, run["mixture"]["histogram"], f"{prefix}Data", colour if name else DATA
+        )
         label = f"{prefix}Posterior predictive"
         _band(density, posterior["predictive"], posterior["predictive_spread"], colour, label)
         p_quark, spread = posterior["p_quark"], posterior["p_quark_spread"]
@@ -83,7 +84,9 @@ def plots(results: Section) -> Iterator[Plot]:
             f"{posterior['autocorrelation_time']:.0f}). It is statistical only."
         )
         yield _corner_plot("corner", caption, {"Posterior": posterior}, bin["mixture"])
-        caption = "The posterior predictive, and Eq. 7 against nSD. Bands span ±1σ of the posterior."
+        caption = (
+            "The posterior predictive, and Eq. 7 against nSD. Bands span ±1σ of the posterior."
+        )
         yield Plot("predictive", CHAPTER, caption, partial(_predictive, bin, {"": bin}), 2)
 
 

@@ -108,15 +108,15 @@ def title(bin: Section, point: Section | None = None) -> str:
 def steps(axes: Axes, values: ArrayLike, **style: Any) -> None:
     """A density in nSD = 0, 1, 2…"""
     heights = floats(values)
-    axes.stairs(heights, np.arange(heights.size + 1) - 0.5, **{"linewidth": 1.5} | style)
+    axes.stairs(heights, np.arange(heights.size + 1) - 0.5, linewidth=1.5, **style)
 
 
-def nsd_data(axes: Axes, histogram: Section, **style: Any) -> None:
+def nsd_data(axes: Axes, histogram: Section, label: str, color: str = DATA) -> None:
     """Points with errors, and axes to suit them."""
     sum_w, sum_w2 = floats(histogram["sum_w"]), floats(histogram["sum_w2"])
     total = sum_w.sum() or 1
     n, share = np.arange(sum_w.size), sum_w / total
-    axes.errorbar(n, share, np.sqrt(sum_w2) / abs(total), **{"fmt": "o", "color": DATA} | style)
+    axes.errorbar(n, share, np.sqrt(sum_w2) / abs(total), fmt="o", color=color, label=label)
     nsd_axes(axes, share)
 
 

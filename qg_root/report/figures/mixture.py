@@ -57,7 +57,9 @@ def _performance(bin: Section, panels: list[Axes]) -> None:
         rejected = 1 - floats(curve["gluon_efficiency"])
         label = f"{name}, AUC = {curve['auc']:.3f}"
         roc.plot(curve["quark_efficiency"], rejected, color=colour, label=label)
-        accuracy.step(curve["thresholds"], curve["accuracies"], where="post", color=colour, label=name)
+        accuracy.step(
+            curve["thresholds"], curve["accuracies"], where="post", color=colour, label=name
+        )
     roc.plot([0, 1], [1, 0], color="grey", ls=":")
     roc.set(xlabel="Quark efficiency", ylabel="Gluon rejection", xlim=(0, 1), ylim=(0, 1.02))
     roc.set_title(canvas.title(bin))
@@ -85,7 +87,9 @@ def _trends(bins: list[Section], panels: list[Axes]) -> None:
         for bin, x, y in zip(row, centre, z_cuts, strict=True):
             beta = f"{bin['softdrop']['beta']:g}"
             cuts.annotate(beta, (x, y), (0, 5), textcoords="offset points", ha="center", size=9)
-    for axes, label in zip(panels, ("Rate", "Weight", r"$z_\mathrm{cut}$, with $\beta$"), strict=True):
+    for axes, label in zip(
+        panels, ("Rate", "Weight", r"$z_\mathrm{cut}$, with $\beta$"), strict=True
+    ):
         axes.set_ylabel(label)
         canvas.pt_axis(axes)
     cuts.set_ylim(0, 1.2 * cuts.dataLim.ymax or 1)

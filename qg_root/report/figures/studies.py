@@ -33,7 +33,9 @@ def _smearing_trends(rows: list[Section], panels: list[Axes]) -> None:
         for kind, colour in CLASSES:
             rate = f"lambda_{kind[0]}"
             values = floats([row[key][rate] if row[key]["valid"] else None for row in rows])
-            rates.plot(scales, values, "o" + line, c=colour, label=f"{canvas.SYMBOLS[rate]}, {name}")
+            rates.plot(
+                scales, values, "o" + line, c=colour, label=f"{canvas.SYMBOLS[rate]}, {name}"
+            )
         for (metric, label), colour in zip(metrics.items(), (FIT, SERIES[1]), strict=False):
             values = floats([row[key][metric] for row in rows])
             scores.plot(scales, values, "o" + line, color=colour, label=f"{label}, {name}")
@@ -57,7 +59,9 @@ def _imbalance(rows: list[Section], panels: list[Axes]) -> None:
     low, high = column("calibrated", "low"), column("calibrated", "high")
     fraction.fill_between(true, low, high, color=SERIES[1], alpha=0.2, linewidth=0)
     fraction.plot([0, 1], [0, 1], color="grey", ls=":")
-    accuracy.plot(true, [row["majority"] for row in rows], ":", c="grey", label="Guess the majority")
+    accuracy.plot(
+        true, [row["majority"] for row in rows], ":", c="grey", label="Guess the majority"
+    )
     for tagger, label, colour in (
         ("poisson", "Poisson mixture", FIT),
         ("calibrated", "Calibrated tagger", SERIES[1]),
@@ -97,9 +101,13 @@ def plots(results: Section) -> Iterator[Plot]:
         caption = "The fit against the smearing, at a fixed point and with the point chosen again."
         yield Plot("smearing", "Smearing", caption, partial(_smearing_trends, rows), 2)
     if found := bin.get("imbalance"):
-        caption = "Both taggers on samples mixed to a known fraction; the band is the fit's interval."
+        caption = (
+            "Both taggers on samples mixed to a known fraction; the band is the fit's interval."
+        )
         caption += "" if found["heavy_flavour"] else " These jets include no c or b jets."
         yield Plot("imbalance", "Imbalance", caption, partial(_imbalance, found["fractions"]), 2)
     if bin.get("themes"):
-        caption = "Mixtures of K Poissons. Themes beyond two model the shape, not more kinds of jet."
+        caption = (
+            "Mixtures of K Poissons. Themes beyond two model the shape, not more kinds of jet."
+        )
         yield Plot("themes", "The number of themes", caption, partial(_themes, bin), 2)

@@ -29,7 +29,9 @@ def _fractions(results: Section, bins: list[Section], panels: list[Axes]) -> Non
             for key in ("value", "stat", "low", "high")
         )
         centre, reach = canvas.pt_points(known)
-        axes.bar(centre - reach[0], high - low, reach.sum(0), low, align="edge", color=colour, alpha=0.2)
+        axes.bar(
+            centre - reach[0], high - low, reach.sum(0), low, align="edge", color=colour, alpha=0.2
+        )
         name = literal(sample["name"]) if len(samples) > 1 else "Fitted"
         axes.errorbar(centre, value, stat, reach, "o", color=colour, label=name + row_name)
         true = floats([(each["validation"] or {}).get("gluon_fraction") for each in found])
@@ -44,7 +46,9 @@ def _fractions(results: Section, bins: list[Section], panels: list[Axes]) -> Non
 def _shapes(bin: Section, panels: list[Axes]) -> None:
     (axes,), lund = panels, bin["lund"]
     for name, colour in CLASSES:
-        axes.plot(lund["knots"], lund[f"{name}_density"], color=colour, label=f"{name.title()} jets")
+        axes.plot(
+            lund["knots"], lund[f"{name}_density"], color=colour, label=f"{name.title()} jets"
+        )
     for point in lund["working_points"]:
         cut = float(np.interp(point["llr"], lund["llr"], lund["knots"]))
         axes.axvline(cut, ymax=0.75, color="grey", ls=":")
@@ -67,7 +71,14 @@ def _reliability(samples: list[Section], panels: list[Axes]) -> None:
     for sample, colour in zip(samples, cycle(SERIES)):
         curve = sample["validation"]["reliability"]
         label = literal(sample["name"]) if len(samples) > 1 else "Test jets"
-        axes.errorbar(*curve.values(), fmt="o-", color=colour, label=label)
+        axes.errorbar(
+            curve["predicted"],
+            curve["observed"],
+            curve["error"],
+            fmt="o-",
+            color=colour,
+            label=label,
+        )
     axes.set(xlabel="qg_pQuark", ylabel="Share of true quarks", xlim=(0, 1), ylim=(0, 1))
     axes.legend(loc="upper left")
 
@@ -78,7 +89,9 @@ def _distributions(bin: Section, found: dict[str, Section], panels: list[Axes]) 
         for name, colour in CLASSES:
             share, error = histograms[name]["share"], histograms[name]["error"]
             centres = (edges[1:] + edges[:-1]) / 2
-            axes.errorbar(centres, share, error, fmt="o", color=colour, label=f"{name.title()} jets")
+            axes.errorbar(
+                centres, share, error, fmt="o", color=colour, label=f"{name.title()} jets"
+            )
             if true := histograms.get(f"true_{name}"):
                 axes.stairs(true["share"], edges, color=colour, label=f"True {name}s")
         axes.set(xlabel=literal(column), ylabel="Share of jets", title=canvas.title(bin))
@@ -90,7 +103,9 @@ def plots(results: Section) -> Iterator[Plot]:
     if bins:
         caption = "Gluon fractions. Bars are statistical; bands add the model uncertainty."
         yield Plot("fractions", CHAPTER, caption, partial(_fractions, results, bins))
-        caption = "The score of pure quark and gluon jets, found without labels, and the working points."
+        caption = (
+            "The score of pure quark and gluon jets, found without labels, and the working points."
+        )
         yield Plot("class_shapes", CHAPTER, caption, partial(_shapes, bin))
         caption = "What one more primary emission does to the score. Red speaks for a gluon."
         yield Plot("lund_plane", CHAPTER, caption, partial(_plane, bin))
@@ -99,5 +114,9 @@ def plots(results: Section) -> Iterator[Plot]:
         yield Plot("reliability", CHAPTER, caption, partial(_reliability, checked))
     index = next(i for i, other in enumerate(results["bins"]) if other is bin)
     if found := {k: v[index] for k, v in results.get("distributions", {}).items() if v[index]}:
-        caption = "Pure quark and gluon distributions, found without labels; errors are statistical."
-        yield Plot("distributions", CHAPTER, caption, partial(_distributions, bin, found), len(found))
+        caption = (
+            "Pure quark and gluon distributions, found without labels; errors are statistical."
+        )
+        yield Plot(
+            "distributions", CHAPTER, caption, partial(_distributions, bin, found), len(found)
+        )

@@ -24,7 +24,8 @@ inline int find_bin(const std::vector<Bin>& bins, double pt, double abs_y) {
   return -1;
 }
 
-/// The first of the bins that are closest in pT. It lends a jet outside all bins its SoftDrop point.
+/// The first of the bins that are closest in pT. It lends a jet outside all bins its SoftDrop
+/// point.
 inline int nearest_bin(const std::vector<Bin>& bins, double pt) {
   const auto gap = [pt](const Bin& bin) { return std::max({bin.pt[0] - pt, pt - bin.pt[1], 0.0}); };
   const auto closer = [&](const Bin& a, const Bin& b) { return gap(a) < gap(b); };

@@ -21,7 +21,7 @@ struct ParticleColumns {
   std::string pt{}, eta{}, y{}, phi{}, mass{}, px{}, py{}, pz{}, energy{};
   std::string weight{};  ///< multiplies the four-momentum, as a PUPPI weight does
   std::string charge{}, pdg_id{};
-  std::string id{};       ///< what References point to
+  std::string id{};      ///< what References point to
   bool neutral = false;  ///< the whole collection has no charge
 };
 

@@ -40,6 +40,7 @@ static_assert(kMaxConstituents + kPadding <= kSlotMask);
 constexpr double kFar = 0x1p300;
 // Within this azimuth of the hardest particle no pair is further than pi apart, so nothing wraps.
 constexpr double kMaxAzimuth = 1.5;
+constexpr double kMaxRapidity = 10;
 constexpr double kTwoPi = 6.283185307179586477;
 
 int slot_of_key(double key) { return hwy::BitCastScalar<std::uint64_t>(key) & kSlotMask; }
@@ -60,6 +61,7 @@ HWY_INLINE Vector distances(Vector y, Vector phi, double y0, double phi0) {
 /// Flat arrays for one jet, carved from memory that the thread keeps.
 struct Arrays {
   double *px, *py, *pz, *e;  // by node, with the hardest particle at phi = 0
+  double* growth;            // by node: exp(2y)
   double *y, *phi, *key;     // by slot; the live nodes fill the first slots
   int *node, *partner;       // by slot
   int* slot;                 // by node; -1 once merged
@@ -68,12 +70,12 @@ struct Arrays {
     thread_local std::vector<double> doubles;
     thread_local std::vector<int> integers;
     const std::size_t size = 2 * n + kPadding;
-    if (doubles.size() < 7 * size) {
-      doubles.resize(7 * size);
+    if (doubles.size() < 8 * size) {
+      doubles.resize(8 * size);
       integers.resize(3 * size);
     }
     double* next = doubles.data();
-    for (double** array : {&px, &py, &pz, &e, &y, &phi, &key}) *array = next, next += size;
+    for (double** array : {&px, &py, &pz, &e, &growth, &y, &phi, &key}) *array = next, next += size;
     node = integers.data(), partner = node + size, slot = partner + size;
   }
 };
@@ -128,8 +130,11 @@ void load(const Constituents& jet, const Arrays& a) {
     const Vector e = hn::LoadU(d, a.e + i), plus = hn::Add(e, hn::Abs(pz));
     // FastJet's rapidity, in which a spacelike momentum counts as massless.
     const Vector mt2 = hn::Max(hn::Mul(plus, hn::Sub(e, hn::Abs(pz))), hn::Mul(pt, pt));
-    const Vector y = hn::Mul(half, hn::Log(d, hn::Div(hn::Mul(plus, plus), mt2)));
-    hn::StoreU(hn::Xor(y, hn::And(pz, hn::SignBit(d))), d, a.y + i);
+    const Vector plus2 = hn::Mul(plus, plus);
+    const Vector growth =
+        hn::Div(hn::IfNegativeThenElse(pz, mt2, plus2), hn::IfNegativeThenElse(pz, plus2, mt2));
+    hn::StoreU(growth, d, a.growth + i);
+    hn::StoreU(hn::Mul(half, hn::Log(d, growth)), d, a.y + i);
   }
 }
 
@@ -160,7 +165,10 @@ HWY_INLINE double settle(const Arrays& a, int slot, const Node& node, const Scan
   a.y[slot] = node.y, a.phi[slot] = node.phi;
   a.partner[slot] = a.node[slot_of_key(found.nearest)];
   a.key[slot] = with_slot(found.nearest, slot);
-  return std::min(a.key[slot], found.smallest);
+  // A branch, not a minimum: the processor then starts on the next merge before this one is done.
+  if (HWY_LIKELY(a.key[slot] > found.smallest)) return found.smallest;
+  HWY_FENCE;
+  return a.key[slot];
 }
 
 /// Give each constituent its nearest neighbour among the earlier ones; returns the smallest key.
@@ -186,18 +194,38 @@ double find_neighbours(const Arrays& a, int n) {
   return hn::ReduceMin(d, smallest);
 }
 
-/// Add the momenta of two nodes into node `sum`.
+/// t (1 + s/3 + s^2/5 + ...): atanh t for s = t^2, atan t for s = -t^2. Exact to rounding within
+/// kShortStep, and several times quicker than the library's functions.
+constexpr double kShortStep = 0.16;
+HWY_INLINE double odd_series(double t, double s) {
+  const double s2 = s * s, s4 = s2 * s2;
+  const double low = (1. / 3 + s * (1. / 5)) + s2 * (1. / 7 + s * (1. / 9));
+  const double high = (1. / 11 + s * (1. / 13)) + s2 * (1. / 15 + s * (1. / 17));
+  return t + t * s * (low + s4 * high);
+}
+
+/// Add the momenta of two nodes into node `sum`, which lies a step away from the harder one.
 HWY_INLINE Node merge(const Arrays& a, const Node* nodes, int first, int second, int sum) {
+  const int harder = first + (second - first) * (nodes[second].pt > nodes[first].pt);
   const double px = a.px[sum] = a.px[first] + a.px[second];
   const double py = a.py[sum] = a.py[first] + a.py[second];
   const double pz = a.pz[sum] = a.pz[first] + a.pz[second];
   const double e = a.e[sum] = a.e[first] + a.e[second];
   const double pt2 = px * px + py * py, plus = e + std::abs(pz);
-  const double y = 0.5 * std::log(plus * plus / std::max(plus * (e - std::abs(pz)), pt2));
+  const double terms[] = {plus * plus, std::max(plus * (e - std::abs(pz)), pt2)};
+  const double above = terms[pz < 0], below = terms[!(pz < 0)];
+  a.growth[sum] = above / below;
+
+  const double hx = a.px[harder], hy = a.py[harder], before = a.growth[harder] * below;
+  const double tanh = (above - before) / (above + before);
+  const double tan = (hx * py - hy * px) / (hx * px + hy * py);
+  double y = nodes[harder].y + odd_series(tanh, tanh * tanh);
+  double phi = nodes[harder].phi + odd_series(tan, -tan * tan);
+  if (HWY_UNLIKELY(!(std::abs(tanh) < kShortStep && std::abs(tan) < kShortStep)))
+    y = 0.5 * std::log(a.growth[sum]), phi = std::atan(py / px);
+
   const double dy = nodes[first].y - nodes[second].y, dphi = nodes[first].phi - nodes[second].phi;
-  const int harder = nodes[first].pt > nodes[second].pt ? first : second;
-  return {std::sqrt(pt2),        y * std::copysign(1.0, pz), std::atan(py / px),
-          dy * dy + dphi * dphi, harder,                     first + second - harder};
+  return {std::sqrt(pt2), y, phi, dy * dy + dphi * dphi, harder, first + second - harder};
 }
 
 }  // namespace
@@ -208,17 +236,18 @@ bool cluster(const Constituents& jet, History& history) {
   load(jet, a);
   history.nodes.resize(2 * n - 1);
   Node* const nodes = history.nodes.data();
-  double widest = 0, most_forward = 0;
+  bool compact = true;
+  double most_forward = 0;
   for (int i = 0; i < n; ++i) {
     nodes[i] = {a.key[i], a.y[i], a.phi[i], 0, -1, -1};
     a.node[i] = a.slot[i] = i;
-    widest = std::max(widest, std::abs(a.phi[i]));
+    compact &= (std::abs(a.phi[i]) < kMaxAzimuth) & (std::abs(a.y[i]) < kMaxRapidity);  // not NaN
     most_forward = std::max(most_forward, std::abs(a.y[i]));
   }
+  if (!compact) return false;
   for (int i = n; i < n + kPadding; ++i) vacate(a, i);
   // E - |pz| cancels to one part in exp(2|y|); the factor allows for some hundred roundings.
   const double tolerance = history.tolerance = 1e-13 * (10 + std::exp(2 * most_forward));
-  if (!(widest < kMaxAzimuth && tolerance < 1e-4)) return false;
 
   double top = find_neighbours(a, n);
   for (int live = n, next = n; live > 1;) {
@@ -245,7 +274,8 @@ bool cluster(const Constituents& jet, History& history) {
     const Node &p = nodes[first], &q = nodes[second];
     Vector rivals = hn::Set(d, kFar);
     const Scan found = scan(a, live, sum.y, sum.phi, [&](Vector y, Vector phi) HWY_ATTR {
-      rivals = hn::Min(rivals, hn::Min(distances(y, phi, p.y, p.phi), distances(y, phi, q.y, q.phi)));
+      rivals =
+          hn::Min(rivals, hn::Min(distances(y, phi, p.y, p.phi), distances(y, phi, q.y, q.phi)));
     });
     const double runner_up = std::min(hn::ReduceMin(d, rivals), found.smallest);
     // 4 * tolerance * angle, with the angle bounded by 5 * angle^2 + 0.05 to spare a root.
@@ -267,7 +297,9 @@ const std::vector<Kernel>& kernels() {
   static const std::vector<Kernel> available = [] {
     std::vector<Kernel> found;
 #if HWY_TARGETS & HWY_AVX2
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) found.push_back({"avx2", &N_AVX2::cluster});
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2"))
+      found.push_back({"avx2", &N_AVX2::cluster});
 #endif
     found.push_back({"baseline", &HWY_STATIC_DISPATCH(cluster)});
     return found;

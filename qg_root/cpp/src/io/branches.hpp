@@ -5,7 +5,8 @@
 
 namespace qg {
 
-/// Call `visit(name, pointer to member)` for each jet branch; without `fitted`, for those of a count.
+/// Call `visit(name, pointer to member)` for each jet branch; without `fitted`, for those of a
+/// count.
 template <class Visit>
 void for_each_branch(bool fitted, Visit visit) {
   visit("qg_nSD", &Tag::nsd);

@@ -39,7 +39,8 @@ class Tagging {
       for (const Tag& tag : (*slots)[slot].tags) values.push_back(tag.*field);
       return values;
     };
-    node = single_ ? node.Define(name, one, {slot_column_}) : node.Define(name, each, {slot_column_});
+    node =
+        single_ ? node.Define(name, one, {slot_column_}) : node.Define(name, each, {slot_column_});
   }
 
   ROOT::RDF::RNode node;

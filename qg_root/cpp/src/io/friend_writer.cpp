@@ -19,12 +19,9 @@ constexpr int kBasketBytes = 1 << 17;
 constexpr const char* kFoundBranches[] = {"qg_jetPt", "qg_jetEta", "qg_jetPhi", "qg_jetMass"};
 
 void describe(TFile& file, const FriendSource& source) {
-  const nlohmann::json about{{"format", kFriendFormat},
-                             {"path", source.path},
-{"model", source.model},
-                             {"tree", source.tree},
-                             {"identity", source.identity},
-                             {"entries", source.entries}};
+  const nlohmann::json about{{"format", kFriendFormat},     {"path", source.path},
+                             {"model", source.model},       {"tree", source.tree},
+                             {"identity", source.identity}, {"entries", source.entries}};
   const TObjString text(about.dump().c_str());
   file.WriteTObject(&text, "qg_source");
 }
@@ -59,16 +56,16 @@ void write_friend(const std::string& path, const FriendSource& source, std::int6
     if (!source.single) tree->Branch("qg_nJet", &jets, "qg_nJet/I", kBasketBytes);
     const auto add = [&](const std::string& name, const auto* first, std::size_t stride) {
       static_assert(sizeof *first == 4);
-      branches.push_back({reinterpret_cast<const char*>(first), stride,
-                          std::vector<std::uint32_t>(most)});
+      branches.push_back(
+          {reinterpret_cast<const char*>(first), stride, std::vector<std::uint32_t>(most)});
       const bool integer = std::is_integral_v<std::decay_t<decltype(*first)>>;
       const std::string leaf = name + (source.single ? "" : "[qg_nJet]") + (integer ? "/I" : "/F");
       tree->Branch(name.c_str(), branches.back().buffer.data(), leaf.c_str(), kBasketBytes);
     };
-    for_each_branch(!source.model.empty(), [&](const char* name, auto field) {
-      add(name, &(tags->*field), sizeof(Tag));
-    });
-    for (int i = 0; source.found && i < 4; ++i) add(kFoundBranches[i], found + i, 4 * sizeof *found);
+    for_each_branch(!source.model.empty(),
+                    [&](const char* name, auto field) { add(name, &(tags->*field), sizeof(Tag)); });
+    for (int i = 0; source.found && i < 4; ++i)
+      add(kFoundBranches[i], found + i, 4 * sizeof *found);
 
     for (std::size_t i = 0, row = 0; i < n_entries; ++i, ++entry, row += jets) {
       event = entries[i].event;

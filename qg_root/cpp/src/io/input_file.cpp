@@ -73,8 +73,7 @@ InputFile::InputFile(const std::string& path, const std::string& tree) : path_(p
     throw Error("ROOT cannot open the file, which is missing, empty, truncated or of another kind" +
                 (session.error().empty() ? "" : " (" + session.error() + ")") +
                 "; check the path, or copy the file again");
-  if (file_->GetSize() < file_->GetEND())
-    throw Error("the file is truncated; copy it again");
+  if (file_->GetSize() < file_->GetEND()) throw Error("the file is truncated; copy it again");
   if (file_->TestBit(TFile::kRecovered) || file_->GetNbytesFree() == 0 || written_past_end(*file_))
     throw Error(
         "the file was never closed or is truncated, so entries may be missing; make it again, or "

@@ -185,7 +185,8 @@ void JetReader::link_by_clustering() {
   std::vector<int> origin;
   for (std::size_t i = 0; i < size(source); ++i) {
     scratch_.reset(source.coordinates);
-    scratch_.add(momentum(source, i), layout_.unit * (source.weight ? (*row_)[source.weight][i] : 1));
+    scratch_.add(momentum(source, i),
+                 layout_.unit * (source.weight ? (*row_)[source.weight][i] : 1));
     if (scratch_.size() == 0) continue;
     particles.push_back(scratch_.momenta()[0]);
     origin.push_back(i);

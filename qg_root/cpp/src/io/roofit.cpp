@@ -51,9 +51,9 @@ MixtureFit fit_mixture(const TH1& histogram, const std::string& name) {
   RooAddPdf mixture("mixture", "Poisson mixture", gluon, quark, pi_g);
   const auto minimise = [&] {
     using namespace RooFit;
-    return std::unique_ptr<RooFitResult>(mixture.fitTo(
-        data, Save(), PrintLevel(-1), PrintEvalErrors(-1), Offset(true), Strategy(2),
-        SumW2Error(false)));
+    return std::unique_ptr<RooFitResult>(mixture.fitTo(data, Save(), PrintLevel(-1),
+                                                       PrintEvalErrors(-1), Offset(true),
+                                                       Strategy(2), SumW2Error(false)));
   };
   auto result = minimise();
   if (const double larger = lambda_q.getVal(); larger > lambda_g.getVal()) {

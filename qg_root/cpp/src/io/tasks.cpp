@@ -21,7 +21,7 @@ auto on_file(const std::string& path, const std::string& tree, Work work) try {
 } catch (const std::exception& error) {
   const std::string cause = error.what();
   throw BadFile(path + ": the file is damaged (" + cause.substr(0, cause.find('\n')) +
-              "); copy it again");
+                "); copy it again");
 }
 
 /// Run `start(columns)`, which asks for columns and returns what to do with each Row.
@@ -84,7 +84,9 @@ std::vector<Closure> probe(const EntryRange& range, const Layout& layout, const 
     const Processor checked(columns, layout, recipe);
     return [&, reader = JetReader(columns, layout, recipe),
             jet = Constituents()](const Row& row) mutable {
-      for (std::size_t i = 0, jets = reader.open(row); i < jets; ++i) {
+      // Jets found here may be ever so soft, since no threshold applies until the units are known.
+      const std::size_t most = layout.link == Link::Cluster ? 1 : SIZE_MAX;
+      for (std::size_t i = 0, jets = std::min(reader.open(row), most); i < jets; ++i) {
         Closure closure{reader.raw_pt(i), NAN, NAN, reader.event_number()};
         try {
           reader.gather(i, jet, false);

@@ -1,0 +1,164 @@
+"""nSD against fjcontrib, on every engine."""
+
+import math
+
+import awkward as ak
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import files
+from support.reference import cartesian, fjcontrib
+
+import qg_root
+from qg_root.files import to_json
+from qg_root.native import load_core
+
+ENGINES = ("fastjet", *load_core().KERNELS)
+SETTINGS = [
+    {"z_cut": 0.007, "beta": -1, "theta_cut": 0, "radius": 0.4},
+    {"z_cut": 0.02, "beta": -0.5, "theta_cut": 0.03, "radius": 0.4},
+    {"z_cut": 0.1, "beta": 0, "theta_cut": 0, "radius": 1.0},
+    {"z_cut": 0.005, "beta": 1, "theta_cut": 0.1, "radius": 0.8},
+]
+
+
+def assert_equals_fjcontrib(particles, setting):
+    expected = fjcontrib(particles, **setting)
+    for engine in ENGINES:
+        found = qg_root.nsd(*(particles[k] for k in files.MOMENTUM), engine=engine, **setting)
+        np.testing.assert_array_equal(found, expected, engine)
+
+
+def as_jet(rows):
+    return ak.zip(
+        {
+            key: [list(map(float, x))]
+            for key, x in zip(files.MOMENTUM, zip(*rows, strict=True), strict=True)
+        }
+    )
+
+
+def flat_jets(particles):
+    core = load_core()
+    columns = [files.flat(particles[key]) for key in files.MOMENTUM]
+    offsets = np.append(0, np.cumsum(ak.num(particles)))
+    return core.FlatJets(columns, offsets, core.Coordinates.PtEtaPhiM)
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_embedded_jets(setting):
+    assert_equals_fjcontrib(files.jets(3000).part, setting)
+
+
+@pytest.mark.parametrize("name", ["pythia", "herwig", "dijet", "zjet"])
+def test_every_generated_jet(data, name):
+    path = data / "generated" / f"{name}.root"
+    nano = name in ("dijet", "zjet")
+    particles = files.pfnano_particles(path) if nano else files.read_jets(path).part
+    for setting in SETTINGS[:3]:
+        assert_equals_fjcontrib(particles, setting)
+
+
+# A coarse grid, so that duplicates, equal distances, equal pT and z on the cut all come up.
+ON_GRID = st.tuples(
+    st.sampled_from([0, 0.5, 1, 9, 10, 90]),
+    st.sampled_from([-0.25, 0, 0.1, 0.125, 0.25]),
+    st.sampled_from([-0.25, 0, 0.1, 0.125, 0.25]),
+    st.just(0),
+)
+ANYWHERE = st.tuples(
+    st.floats(1e-6, 1e3), st.floats(-0.8, 0.8), st.floats(-0.8, 0.8), st.floats(-1e-3, 5)
+)
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(ON_GRID, min_size=1, max_size=12) | st.lists(ANYWHERE, min_size=1, max_size=30),
+    st.sampled_from([0, 1, -4.5]),
+    st.sampled_from([0, 1, math.pi, -math.pi]),
+    st.sampled_from(SETTINGS),
+)
+def test_any_jet(rows, eta, phi, setting):
+    moved = [(pt, y + eta, math.remainder(x + phi, math.tau), m) for pt, y, x, m in rows]
+    assert_equals_fjcontrib(as_jet(moved), setting)
+
+
+@pytest.mark.parametrize(("size", "width"), [(2, 0.2), (257, 0.2), (2000, 0.2), (40, 2.0)])
+def test_large_and_wide_jets(size, width):
+    random = np.random.default_rng(size)
+    columns = random.exponential(2, size), *random.normal(0, width, (2, size)), np.full(size, 0.14)
+    assert_equals_fjcontrib(as_jet(zip(*columns, strict=True)), SETTINGS[0])
+
+
+def test_the_cut_is_strict_and_scales_with_the_radius():
+    def nsd(**setting):
+        return qg_root.nsd(np.array([75.0, 25]), np.array([0, 0.2]), np.zeros(2), **setting)
+
+    assert nsd(z_cut=0.25, beta=0, radius=0.4) == 0
+    assert nsd(z_cut=0.2499, beta=0, radius=0.4) == 1
+    assert nsd(z_cut=0.1, beta=-1, radius=0.4) == 1
+    assert nsd(z_cut=0.1, beta=-1, radius=1) == 0
+    assert nsd(z_cut=0.1, beta=-1, radius=0.4, theta_cut=0.21) == 0
+
+
+def test_other_coordinates():
+    particles = files.jets(500).part
+    px, py, pz, energy = cartesian(particles)
+    pt, eta, phi, mass = (particles[key] for key in files.MOMENTUM)
+    for coordinates, columns in {
+        "px_py_pz_e": (px, py, pz, energy),
+        "pt_eta_phi_e": (pt, eta, phi, energy),
+        "pt_y_phi_m": (pt, np.arctanh(pz / energy), phi, mass),
+    }.items():
+        for engine in ENGINES:
+            found = qg_root.nsd(*columns, radius=0.4, coordinates=coordinates, engine=engine)
+            np.testing.assert_array_equal(found, fjcontrib(particles))
+
+
+def test_spacelike_momenta_from_rounding():
+    rounded = [ak.values_astype(x, np.float16) for x in cartesian(files.jets(500).part)]
+    columns = [ak.values_astype(x, float) for x in rounded]
+    expected = fjcontrib(ak.zip(dict(zip(("px", "py", "pz", "energy"), columns, strict=True))))
+    for engine in ENGINES:
+        found = qg_root.nsd(*columns, radius=0.4, coordinates="px_py_pz_e", engine=engine)
+        np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("kernel", load_core().KERNELS)
+def test_kernels_give_fastjets_history(kernel):
+    jets, own_work = flat_jets(files.jets(300).part), 0
+    for index in range(300):
+        ours, theirs = jets.history(index, kernel), jets.history(index, "fastjet")
+        np.testing.assert_array_equal(ours[["harder", "softer"]], theirs[["harder", "softer"]])
+        np.testing.assert_allclose(ours["y"], theirs["y"], rtol=0, atol=1e-13)
+        np.testing.assert_allclose(ours["delta_r2"] ** 0.5, theirs["delta_r2"] ** 0.5, 0, 1e-13)
+        own_work += not np.array_equal(ours["phi"], theirs["phi"])  # the origins differ
+    assert own_work > 295
+
+
+def test_one_declustering_serves_a_grid():
+    particles = files.jets(500).part
+    points = [{"z_cut": z, "beta": b, "theta_cut": 0} for z in (0, 0.004, 0.1) for b in (-2, 0, 1)]
+    counts, _ = flat_jets(particles).count(to_json({"radius": 0.4, "points": points}))
+    for column, point in zip(counts.T, points, strict=True):
+        np.testing.assert_array_equal(column, fjcontrib(particles, **point))
+
+
+def test_features_do_not_depend_on_the_engine():
+    jets, recipe = flat_jets(files.jets(500).part), {"radius": 0.4, "features": True}
+    found = [jets.count(to_json(recipe | {"engine": engine}))[1] for engine in ENGINES]
+    assert np.isfinite(found).all()
+    for features in found[1:]:
+        np.testing.assert_allclose(features, found[0], rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -1.0])
+def test_invalid_momenta_are_refused(bad):
+    with pytest.raises(qg_root.UserError, match=r"jet 1: .*NaN, infinite, negative"):
+        qg_root.nsd([[1.0], [2.0, bad]], [[0], [0, 0.1]], [[0], [0, 0]], radius=0.4)
+
+
+def test_the_limit_on_constituents():
+    with pytest.raises(qg_root.UserError, match="more than 20000 constituents"):
+        qg_root.nsd(*np.ones((3, 20_001)), radius=0.4)

@@ -1,0 +1,112 @@
+"""Files from other people and generators, against answers from fjcontrib 1.105."""
+
+import awkward as ak
+import numpy as np
+import pytest
+from support import files, jobs
+
+from qg_root.config import Reading
+from qg_root.starter import starter_config
+
+PFNANO = [
+    ("Jet", 0.4, 64, 0, 311, "1 3 8 11 7 6 4 5"),
+    ("FatJet", 0.8, 24, 0, 57, "0 3 7 0 0 1 0 1"),
+    ("GenJet", 0.4, 61, 17, 177, "0 1 7 9 6 -1 -1 -1"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "collection", "radius", "jets", "empty", "total", "first"),
+    [
+        ("generated/pythia", None, 0.4, 60_000, 0, 243_681, "2 0 0 3 1 4 4 10"),
+        ("generated/herwig", None, 0.4, 24_960, 0, 85_762, "3 5 3 6 3 1 2 5"),
+        ("generated/dijet", None, 0.4, 45_555, 0, 271_532, "6 6 3 3 1 0 3 4"),
+        ("generated/zjet", None, 0.4, 32_009, 0, 152_239, "4 5 3 7 3 7 7 2"),
+        *(("public/pfnano", *answer) for answer in PFNANO),
+        *(("public/pfnano_rntuple", *answer) for answer in PFNANO),
+        ("public/nano_tt_v15", None, 0.8, 64, 2, 399, "8 7 -1 8 9 5 5 7"),
+        ("public/delphes", None, 0.4, 74, 0, 399, "5 6 8 6 5 5 5 3"),
+        ("public/top_landscape_qcd", None, 0.8, 4000, 0, 15_507, "1 3 7 1 4 5 5 7"),
+    ],
+)
+def test_from_the_config_of_init(
+    data, tmp_path, name, collection, radius, jets, empty, total, first
+):
+    import qg_root
+
+    config = tmp_path / "config.yaml"
+    config.write_text(starter_config([f"{data / name}.root"], Reading(jets=collection)))
+    assert qg_root.count_job(config)["radius"] == radius
+    nsd = files.flat(files.friend(next((tmp_path / "out").iterdir())).qg_nSD)
+    assert (nsd.size, (nsd < 0).sum(), nsd[nsd > 0].sum()) == (jets, empty, total)
+    assert nsd[:8].tolist() == [int(n) for n in first.split()]
+
+
+def test_fjcontribs_example_event(data, tmp_path):
+    columns = np.loadtxt(data / "public" / "single-event.dat").T
+    event = {key: [x] for key, x in zip(("px", "py", "pz", "E"), columns, strict=True)}
+    path = files.write(tmp_path / "event.root", {"particle": ak.zip(event)})
+    jobs.count(path, tmp_path / "out", {"radius": 0.5}, softdrop={"z_cut": 0.002})
+    (found,) = files.friend(tmp_path / "out")
+    assert found.qg_nSD[:2].tolist() == [3, 4]
+    np.testing.assert_allclose(found.qg_jetPt[:2], [982.3, 900.0], atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("nano_dy", [], "PFNano"),
+        ("nano_dy_empty", [], "PFNano"),
+        ("PHYSLITE_example", [], "a derivation that keeps them"),
+        ("nano_tt_v15", ["--jets", "Jet"], "one of: FatJet"),
+    ],
+)
+def test_files_without_constituents(data, name, options, words):
+    message = jobs.refused("init", data / "public" / f"{name}.root", *options)
+    assert f"{name}.root" in message
+    assert "constituents" in message
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("pythia", [0.668, 1.566, 5.301, 0.721, 0.816, 0.0022]),
+        ("herwig", [0.642, 1.442, 4.551, 0.714, 0.780, 0.0007]),
+    ],
+)
+def test_the_fit_to_a_whole_sample(data, tmp_path, name, expected):
+    fit = {"test_fraction": 0, "tagger": "poisson"}
+    path = data / "generated" / f"{name}.root"
+    (bin,) = jobs.run(path, tmp_path, softdrop=jobs.USUAL, fit=fit)["bins"]
+    found = bin["mixture"] | bin["poisson_validation"]["mle"]
+    keys = ("pi_g", "lambda_q", "lambda_g", "accuracy", "auc")
+    np.testing.assert_allclose([found[key] for key in keys], expected[:5], atol=0.0011)
+    assert found["goodness"]["kl"] == pytest.approx(expected[5], abs=5e-5)
+    assert bin["roofit"]["distance_from_em"] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("name", "poisson", "auc", "accuracy"),
+    [("pythia", 0.70, 0.86, 0.78), ("herwig", 0.68, 0.82, 0.745)],
+)
+def test_the_default_run_on_one_sample(data, tmp_path, name, poisson, auc, accuracy):
+    (bin,) = jobs.run(data / "generated" / f"{name}.root", tmp_path)["bins"]
+    assert bin["poisson_validation"]["posterior"]["accuracy"] >= poisson
+    assert bin["validation"]["auc"] >= auc
+    assert bin["validation"]["accuracy"] >= accuracy
+    assert bin["lund"]["pooled"]["value"] == pytest.approx(0.5, abs=0.08)
+
+
+def test_weighted_dijet_against_zjet(data, tmp_path):
+    samples = {name: data / "generated" / f"{name}.root" for name in ("dijet", "zjet")}
+    results = jobs.run(None, tmp_path, {"samples": samples})
+    assert [source["weight"] for source in results["inputs"]] == ["genWeight"] * 2
+    hard = [bin for bin in results["bins"] if bin["pt"][0] >= 300]
+    assert len(hard) >= 3
+    for bin in hard:
+        assert bin["lund"]["method"] == "multi-sample"
+        assert bin["validation"]["auc"] >= 0.85
+        for sample in bin["samples"]:
+            true = sample["validation"]["gluon_fraction"]
+            assert sample["gluon_fraction"]["value"] == pytest.approx(true, abs=0.06)
