@@ -40,8 +40,18 @@ endif()
 
 set(CMAKE_CXX_STANDARD ${ROOT_CXX_STANDARD})
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/lib")
+
+# ROOT and FastJet are looked for in LD_LIBRARY_PATH, then in the environment that holds the wheel,
+# and last where they were at build time: a process must not end up with two ROOTs.
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+if(SKBUILD)
+  list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN/lib" "$ORIGIN/../../../..")
+  foreach(flags CMAKE_SHARED_LINKER_FLAGS CMAKE_MODULE_LINKER_FLAGS)
+    string(REGEX REPLACE "-Wl,-rpath,[^ ]*" "" ${flags} "${${flags}}")
+  endforeach()
+endif()
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_link_options(LINKER:--enable-new-dtags)
 add_compile_options(-Wall -Wextra -fno-math-errno)
 
 # The physics, which knows no ROOT

@@ -1,6 +1,7 @@
 """The command line: arguments and exit codes. `qg_root.commands` does the work."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -107,6 +108,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit codes: 0 done, 1 a fault in the input or the machine, 2 wrong usage, 130 stopped."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # for λ and π in any locale
     arguments = _parser().parse_args(argv)
     # A batch system's SIGTERM cleans up as Ctrl-C does.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -69,7 +69,7 @@ def _parse(path: Path) -> Any:
         remedy = (
             "keep one of the two"
             if isinstance(error, DuplicateKeyError)
-            else "indent with spaces, and put quotes around text that holds * : # ! & or brackets"
+            else "use plain spaces, and put quotes around text that holds * : # ! & or brackets"
         )
         raise UserError(
             f"{path}, line {error.problem_mark.line + 1}: {problem}; {remedy}"

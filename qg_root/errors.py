@@ -30,6 +30,6 @@ def import_optional(module: str, purpose: str, package: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError:
         raise UserError(
-            f"{purpose} needs {package}, which is not installed. Use `./pixiw run -e full …`, "
-            f"or `conda install -c conda-forge {package}`"
+            f"{purpose} needs {package}, which is not installed. Get it with `conda install -c "
+            f"conda-forge {package}`, or in a checkout use `./pixiw run -e full …`"
         ) from None

@@ -74,7 +74,14 @@ class Job:
         )
         self.sources, self.skipped = records.sources, self.skipped | records.skipped
         self.folder.keep(record.path for record in records.stored)
-        binning = bin_jets(records, config.bins, self.samples, self.workers)
+        binning = bin_jets(records, config.bins, len(self.samples), self.workers)
+        for name, jets in zip(self.samples, binning.jets.sum(0), strict=True):
+            if not jets and self.command != "count":  # an empty file still gets its friend
+                where = f"sample '{name}'" if len(self.samples) > 1 else self.sources[0].file.path
+                raise UserError(
+                    f"{where}: no jet with constituents passes the selection and lies in a bin; "
+                    "check the files, the selection and the bins (pT is in GeV)"
+                )
         return records, summarise(
             records, binning, self.split, self.workers, labels=self.has_labels
         )

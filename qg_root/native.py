@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from qg_root.errors import UserError
+from qg_root.errors import UserError, import_optional
 
 
 def prefix() -> Path:
@@ -51,10 +51,9 @@ def load_io() -> Any:
 def load_pyroot() -> Any:
     """PyROOT, with the library declared to it as `ROOT.qg`."""
     load_io()
-    import ROOT
-
-    ROOT.gInterpreter.AddIncludePath(str(prefix() / "include"))
-    loaded = ROOT.gSystem.Load(str(prefix() / "lib" / "libqg_root.so")) >= 0
-    if not (loaded and ROOT.gInterpreter.Declare('#include "qg/qg.hpp"')):
+    root = import_optional("ROOT", "an RDataFrame", "root_base")
+    root.gInterpreter.AddIncludePath(str(prefix() / "include"))
+    loaded = root.gSystem.Load(str(prefix() / "lib" / "libqg_root.so")) >= 0
+    if not (loaded and root.gInterpreter.Declare('#include "qg/qg.hpp"')):
         raise UserError("this ROOT cannot load qg_root's library; install qg_root again against it")
-    return ROOT
+    return root

@@ -67,7 +67,7 @@ def test_an_open_range(load, top):
         (CLEAN + "bins:\n  pt: [300, 200]", "line 6: bins.pt: the values must ascend"),
         (CLEAN + "bins: {pt: automatic}", "bins.pt: should be 'auto' or explicit values"),
         (CLEAN.replace("output: out\n", ""), "output: is missing"),
-        (CLEAN.replace("  files", "\tfiles"), "line 2: .*indent with spaces"),
+        (CLEAN.replace("  files", "\tfiles"), "line 2: .*use plain spaces"),
         (CLEAN.replace("[a.root]", "*.root"), "line 2: .*put quotes"),
         ("input: {}\noutput: out", "input: give either files or samples"),
         ("", "holds no keys"),

@@ -96,6 +96,8 @@ def _merge(groups: list[list[int]], bins: list[Bin], weights: Histogram) -> list
 
 def choose_bins(settings: Bins, census: Census) -> Binning:
     """Edges that the user gave are kept. Automatic ones end where the jets do."""
+    if not census.jets.any():
+        return Binning(finest_bins(settings)[:1], census.jets[:1], census.weights[:1])
     low, high = _two_digits(census.lowest_pt, up=False), _two_digits(census.highest_pt, up=True)
     furthest = _two_digits(census.highest_abs_y, up=True)
     fine = [

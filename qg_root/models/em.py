@@ -9,7 +9,7 @@ from qg_root.models.histogram import Floats
 
 MAX_CYCLES = 300
 SMALLEST = 1e-9  # of a weight or a rate
-START_SPREADS = (0.3, 0.8)
+START_SPREADS = (0.3, 0.8)  # of ln(rate) around the mean
 
 
 @dataclass(frozen=True)
@@ -68,14 +68,18 @@ def _cycle(density: Floats, state: Floats) -> Floats:
 
 
 def fit_themes(density: Floats, themes: int) -> Themes:
-    """The best of a few starts for each row of `density`, which has shape (histograms, n)."""
-    rows, length = density.shape
-    mean = np.maximum(density @ np.arange(length), SMALLEST)
-    ladder = np.outer(START_SPREADS, np.linspace(-1, 1, themes))
-    ln_rates = (np.log(mean)[None, :, None] + ladder[:, None, :]).reshape(-1, themes)
-    state = np.stack([np.zeros_like(ln_rates), ln_rates], axis=1)
-    stacked = np.tile(density, (len(START_SPREADS), 1))
+    """For each row of `density`, which has shape (histograms, n), from rates around its mean."""
+    mean = np.maximum(density @ np.arange(density.shape[-1]), SMALLEST)
+    ladder = np.exp(np.outer(START_SPREADS, np.linspace(-1, 1, themes)))
+    rates = mean[None, :, None] * ladder[:, None, :]
+    return best_of(density, np.ones_like(rates), rates)
 
+
+def best_of(density: Floats, weights: Floats, rates: Floats) -> Themes:
+    """Run EM from starts of shape (starts, histograms, themes), and keep each histogram's best."""
+    starts, rows, themes = rates.shape
+    state = np.log(np.stack([weights, rates], axis=2)).reshape(-1, 2, themes)
+    stacked = np.tile(density, (starts, 1))
     moving = np.arange(len(state))
     for _ in range(MAX_CYCLES):
         before = state[moving]

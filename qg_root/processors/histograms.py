@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qg_root.config import Bins
-from qg_root.errors import UserError
 from qg_root.models.binning import Bin, Binning, Census, choose_bins, finest_bins
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.validation import FLAVOURS, flavour_class
@@ -51,17 +50,9 @@ def _census(record: Stored, bins: tuple[Bin, ...], samples: int) -> Census:
     )
 
 
-def bin_jets(records: Records, settings: Bins, samples: Sequence[str], workers: Workers) -> Binning:
-    task = partial(_census, bins=finest_bins(settings), samples=len(samples))
-    census = reduce(add, workers.map("Choosing bins", task, records.stored))
-    for name, jets in zip(samples, census.jets.sum(0), strict=True):
-        if not jets:
-            where = f"sample '{name}'" if len(samples) > 1 else records.sources[0].file.path
-            raise UserError(
-                f"{where}: no jet with constituents passes the selection and lies in a bin; "
-                "check the files, the selection and the bins (pT is in GeV)"
-            )
-    return choose_bins(settings, census)
+def bin_jets(records: Records, settings: Bins, samples: int, workers: Workers) -> Binning:
+    task = partial(_census, bins=finest_bins(settings), samples=samples)
+    return choose_bins(settings, reduce(add, workers.map("Choosing bins", task, records.stored)))
 
 
 @dataclass(frozen=True)
@@ -105,7 +96,7 @@ class Split:
 
     def scored(self, held_out: NDArray[Any]) -> NDArray[np.bool_]:
         """With no test set, the fits are scored on the jets that they saw."""
-        return np.logical_or(held_out, self.test_fraction == 0)
+        return np.asarray(np.logical_or(held_out, self.test_fraction == 0))
 
 
 def _summarise(

@@ -87,7 +87,8 @@ def summary_tables(results: Section) -> Iterator[Table]:
     )
     title = "Poisson mixture (π_g is its weight, not the gluon fraction)"
     yield from _table(
-        "nSD" if results["command"] == "count" else title, map(_mixture_row, results["bins"])
+        "nSD" if results["command"] == "count" else title,
+        (_mixture_row(bin) for bin in results["bins"] if jets_in(bin)),
     )
 
 

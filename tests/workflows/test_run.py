@@ -138,7 +138,13 @@ def test_selection_by_ranges_and_expressions(tmp_path):
         ({"pt": [5000, 6000]}, "no jet .* passes"),
     ]:
         with pytest.raises(UserError, match=f"nano.root: .*{words}"):
-            jobs.count(path, tmp_path / "out", selection=wrong)
+            jobs.run(path, tmp_path / "out", selection=wrong)
+
+
+def test_an_empty_file_alone_gets_its_friend(tmp_path):
+    path = files.write(tmp_path / "empty.root", files.jets(0))
+    assert "0 of 0 jets" in repr(jobs.count(path, tmp_path / "out", {"radius": 0.4}))
+    assert len(files.friend(tmp_path / "out")) == 0
 
 
 def test_regions_of_one_file(tmp_path):

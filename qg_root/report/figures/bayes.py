@@ -22,7 +22,7 @@ def _corner(draws: dict[str, Section], mle: Section | None, panels: list[Axes]) 
         corner.corner(
             floats(posterior["draws"]),
             fig=figure,
-            bins=20 * len(draws) ** 2,
+            bins=20 * len(draws),
             range=np.array([together.min(0), together.max(0)]).T,
             labels=list(SYMBOLS.values()),
             truths=mle and [mle[key] for key in SYMBOLS],
@@ -33,15 +33,17 @@ def _corner(draws: dict[str, Section], mle: Section | None, panels: list[Axes]) 
             max_n_ticks=3,
             plot_datapoints=False,
             plot_density=False,
-            labelpad=0.08,
+            labelpad=0.05,
             quiet=True,
         )
         handles.append(Line2D([], [], color=colour, label=literal(name)))
     if mle:
         handles.append(Line2D([], [], color=canvas.GLUON, label="MLE"))
+    for axes in panels[::4]:  # the diagonal, which corner scales to the last posterior alone
+        axes.set_ylim(0, 1.1 * axes.dataLim.ymax)
     figure.legend(handles=handles, loc="upper right")
     for axes in panels:
-        axes.get_gridspec().update(left=0.19, bottom=0.19, wspace=0.05, hspace=0.05, top=0.97)  # type: ignore[union-attr]
+        axes.get_gridspec().update(left=0.2, bottom=0.2, wspace=0.05, hspace=0.05, top=0.97)  # type: ignore[union-attr]
 
 
 def _corner_plot(name: str, caption: str, draws: dict[str, Section], mle: Section | None) -> Plot:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +12,8 @@ from qg_root.report.figures import canvas
 from qg_root.report.figures.canvas import CLASSES, FIT, SERIES, Plot, floats, steps
 from qg_root.report.labels import Section, main_bin
 
-POINTS = {"fixed": ("-", "fixed point"), "chosen_again": ("--", "chosen again")}
+COMPACT: dict[str, Any] = {"fontsize": 8.5, "columnspacing": 0.8, "handlelength": 3}
+POINTS = {"fixed": ("-", "fixed"), "chosen_again": ("--", "chosen again")}
 
 
 def _smeared(bin: Section, kinds: list[str], panels: list[Axes]) -> None:
@@ -41,12 +43,12 @@ def _smearing_trends(rows: list[Section], panels: list[Axes]) -> None:
             scores.plot(scales, values, "o" + line, color=colour, label=f"{label}, {name}")
     for kind, colour in CLASSES if labelled else ():
         means = [row["fixed"]["classes"][kind]["mean"] for row in rows]
-        rates.plot(scales, means, "x:", color=colour, label=f"True {kind} mean, fixed")
+        rates.plot(scales, means, "x:", color=colour, label=f"True {kind} mean")
     for axes, label in ((rates, "Rate"), (scores, " and ".join(metrics.values()))):
         axes.set(xlabel=r"Smearing [$\sigma_0$]", ylabel=label)
-    canvas.headroom(rates, 1.55, ncols=2, loc="upper left", fontsize=9, columnspacing=0.8)
+    canvas.headroom(rates, 1.55, ncols=2, loc="upper left", **COMPACT)
     scores.set_ylim(0.3 * labelled, 1)
-    scores.legend(loc="lower left", ncols=2, fontsize=9, columnspacing=0.8)
+    scores.legend(loc="lower left", ncols=2, **COMPACT)
 
 
 def _imbalance(rows: list[Section], panels: list[Axes]) -> None:
@@ -78,8 +80,8 @@ def _imbalance(rows: list[Section], panels: list[Axes]) -> None:
 def _themes(bin: Section, panels: list[Axes]) -> None:
     (density, criteria), fits = panels, bin["themes"]["fits"]
     canvas.nsd_data(density, bin["mixture"]["histogram"], label="Data")
-    for fit, colour in zip(fits[:3], SERIES, strict=False):
-        steps(density, fit["density"], color=colour, label=f"K = {fit['themes']}")
+    for fit, colour, line in zip(fits, SERIES, ("-", "-", "--"), strict=False):
+        steps(density, fit["density"], color=colour, ls=line, label=f"K = {fit['themes']}")
     density.set_title(canvas.title(bin, bin["softdrop"]))
     canvas.headroom(density)
     themes = [fit["themes"] for fit in fits]
