@@ -158,6 +158,14 @@ def test_a_pure_sample_gives_a_bound(truth, bound):
     assert "only a bound" in tagger.note
 
 
+def test_gluons_that_are_not_quite_gaussian_are_not_split_in_two():
+    quieter, busier = (
+        toy(1, 2000, seed=seed, radiating=factor, converted=(0, 0))
+        for seed, factor in enumerate([1, 1.14])
+    )
+    assert fit(quieter + busier).pooled.high == 1
+
+
 def test_the_statistical_error_matches_the_scatter():
     fractions = [fit(toy(0.5, 3000, seed=seed)).pooled for seed in range(30)]
     scatter = np.std([f.value for f in fractions], ddof=1)

@@ -36,6 +36,8 @@ _WORST_MISFIT = 0.01  # KL divergence; simulated quark and gluon jets give about
 _ERROR_PER_STRAY, _ERROR_PER_BUSY_JET = 5.0, 3.0
 _NOTABLE_OUTLIERS = 0.01
 _USUAL_D, _UNRESOLVED_D = 2.0, 1.51
+# In ln odds. It is high because two shapes of the same jets add to it, and neither is exact.
+_CONVINCING = 15.0
 _ERROR_PER_HAZE, _NOTABLE_HAZE = 0.7, 0.2
 
 _MISFIT = (
@@ -85,7 +87,8 @@ def fit_shapes(multiplicities: Multiplicities, weight: Floats) -> ShapeFit:
     """The median and the reach of the posterior of g, as a gluon fraction."""
     size = weighted.effective_size(weight)
     trusted = min(size, _TRUSTED_JETS)
-    prior = _witness_prior(multiplicities.witness, weight, trusted)
+    witness = profile_shares(multiplicities.witness, weight, trusted).log_posterior
+    prior = _blurred(witness)
     # The sum averages out what is peculiar to each multiplicity, and so is nearer to Gaussian.
     total = profile_shares(multiplicities.roots.sum(axis=0), weight, trusted)
     posterior = softmax(total.log_posterior + prior)
@@ -112,8 +115,11 @@ def fit_shapes(multiplicities: Multiplicities, weight: Floats) -> ShapeFit:
         return math.hypot(conversion, beyond_stat, form_error, outlier_error, haze_error)
 
     down, up = model(min(varied), share - lowest), model(max(varied), highest - share)
-    if d < _UNRESOLVED_D:  # this may be one class that is not quite Gaussian
-        down, up = (max(down, value), up) if value < 0.5 else (down, max(up, 1 - value))
+    # One class that is not quite Gaussian can pass for two that overlap.
+    if d < _UNRESOLVED_D and value < 0.5:
+        down = max(down, value)
+    if _against_pure_gluons(total.log_posterior + witness) < _CONVINCING:
+        up = max(up, 1 - value)
     caveats = {
         _STRAYS: strays > _NOTABLE_OUTLIERS + 20 / size,
         _BUSY: busy > _NOTABLE_OUTLIERS + 20 / size,
@@ -145,11 +151,15 @@ def _disagreement(roots: Floats, weight: Floats, trusted: float, prior: Floats) 
     return float(np.sqrt(np.mean(distances**2))) / _UNCONVERTED
 
 
-def _witness_prior(witness: Floats, weight: Floats, trusted: float) -> Floats:
-    """ln of the witness's own posterior of g, blurred by how far it may be off."""
-    posterior = softmax(profile_shares(witness, weight, trusted).log_posterior)
+def _against_pure_gluons(log_posterior: Floats) -> float:
+    """ln of the odds on the best g, against the best that gluons alone can have."""
+    return float(log_posterior.max() - log_posterior[1 - _CONVERSIONS[1] <= SHARES].max())
+
+
+def _blurred(witness: Floats) -> Floats:
+    """ln of the witness's posterior of g, blurred by how far it may be off."""
     blur = np.exp(-0.5 * ((SHARES[:, None] - SHARES) / _WITNESS_ERROR) ** 2)
-    return np.asarray(np.log(blur @ posterior))
+    return np.asarray(np.log(blur @ softmax(witness)))
 
 
 def _gluon_fraction(share: float, quark: float, gluon: float) -> float:

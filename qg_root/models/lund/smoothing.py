@@ -33,7 +33,7 @@ def smooth_across_pt(solved: Solved) -> dict[int, Solution]:
     for row in _rows(solved):
         for sample in {k for index in row for k in estimates[index]}:
             found = {i: estimates[i][sample] for i in row if sample in estimates[i]}
-            usable = {i: e for i, e in found.items() if max(e.reach) < _WIDEST_REACH}
+            usable = {i: e for i, e in found.items() if min(e.reach) < _WIDEST_REACH}
             ln_pt = np.array([solved[i][0].mean_ln_pt for i in usable])
             for index, estimate in zip(usable, _smoothed(ln_pt, [*usable.values()]), strict=True):
                 estimates[index][sample] = estimate
@@ -69,11 +69,15 @@ def _smoothed(ln_pt: Floats, estimates: list[Estimate]) -> list[Estimate]:
         return [*others[:odd], estimates[odd], *others[odd:]]
     shifts = -(stat**2) * pulls
     errors = np.sqrt((prior @ precision) ** 2 @ stat**2)
-    # The prior may be wrong, so the model uncertainty reaches back to the bin's own value.
-    return [
-        replace(estimate.shifted(shift), stat=error).widened(-shift)
-        for estimate, shift, error in zip(estimates, shifts.tolist(), errors.tolist(), strict=True)
-    ]
+    return list(map(_leaning, estimates, shifts.tolist(), errors.tolist()))
+
+
+def _leaning(own: Estimate, shift: float, stat: float) -> Estimate:
+    """The prior may be wrong, so the uncertainty reaches back to the bin's own value, or bound."""
+    moved = replace(own.shifted(shift), stat=stat).widened(-shift)
+    if own.fraction().high == 1:
+        return replace(moved, model_up=max(moved.model_up, 1 - moved.value))
+    return moved
 
 
 def _moved(jets: BinJets, solution: Solution, by_sample: list[Estimate]) -> Solution:
