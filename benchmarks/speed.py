@@ -25,7 +25,7 @@ from qg_root.models import svi
 from qg_root.models.posterior import WALKERS, sample_posterior
 
 USUAL = {"z_cut": 0.007, "beta": -1}
-type Row = tuple[str, ...]
+Row = tuple[str, ...]
 
 
 @dataclass(frozen=True)

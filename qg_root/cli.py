@@ -6,13 +6,16 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from qg_root.errors import UserError
+
+T = TypeVar("T", int, float)
 
 STUDIES = ("smearing", "imbalance", "bayes", "themes", "paper")
 
 
-def _bounded[T: (int, float)](kind: type[T], low: T, high: T) -> Callable[[str], T]:
+def _bounded(kind: type[T], low: T, high: T) -> Callable[[str], T]:
     def number(text: str) -> T:
         if not low <= kind(text) <= high:
             raise argparse.ArgumentTypeError(f"must be from {low} to {high}")

@@ -1,7 +1,7 @@
 """The schema of a config file. `docs/config.md` describes every key."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -13,6 +13,8 @@ from pydantic import (
     Tag,
     model_validator,
 )
+
+T = TypeVar("T")
 
 MAX_POINTS = 1000
 MAX_BINS = 200
@@ -33,7 +35,7 @@ def _no_bool(value: Any) -> Any:
     return value
 
 
-def _ascending[T: tuple[float, ...]](values: T) -> T:
+def _ascending(values: tuple[float, ...]) -> tuple[float, ...]:
     if list(values) != sorted(set(values)):
         raise ValueError("the values must ascend")
     return values
@@ -70,7 +72,7 @@ def _auto_or(value: Any) -> str:
     return "(word)" if isinstance(value, str) else "(value)"
 
 
-type AutoOr[T] = Annotated[
+AutoOr = Annotated[
     Annotated[Literal["auto"], Tag("(word)")] | Annotated[T, Tag("(value)")],
     Discriminator(_auto_or),
 ]

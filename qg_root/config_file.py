@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -15,7 +15,9 @@ from qg_root.config import Config, Section
 from qg_root.errors import UserError, suggest
 from qg_root.inputs.paths import absolute
 
-type ConfigSource = Config | Mapping[str, Any] | str | os.PathLike[str]
+T = TypeVar("T", bound=Section)
+
+ConfigSource = Config | Mapping[str, Any] | str | os.PathLike[str]
 
 MAX_BYTES = 4_000_000
 
@@ -79,7 +81,7 @@ def _parse(path: Path) -> Any:
         raise UserError(f"{path}: is not YAML text ({cause}); save it as UTF-8") from None
 
 
-def validate[T: Section](schema: type[T], document: Any, name: str) -> T:
+def validate(schema: type[T], document: Any, name: str) -> T:
     """Check settings that come from `name`, and explain what is wrong with them."""
     if not isinstance(document, Mapping):
         raise UserError(f"{name}: holds no keys; it needs at least input.files and output")

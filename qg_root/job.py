@@ -165,4 +165,8 @@ def open_job(
         job = Job(command, config, workers, folder, sources, regions, *radii, skipped)
         _check_weights(job)
         _note_copies(job)
+        if job.radius != job.jet_radius:
+            job.notes.append(
+                f"R0 is {job.radius:g} as set, but the jets' radius is {job.jet_radius:g}."
+            )
         yield job

@@ -52,8 +52,10 @@ def _settled(sources: Sequence[Source], reading: Reading) -> Iterator[str]:
     if agreed(source.file.tree for source in sources):
         yield f"tree: {_quoted(first.file.tree)}"
     if agreed(source.file.jets for source in sources) and first.file.jets != "jet":
-        others = ", ".join(_quoted(x) for x in first.file.collections if x != first.file.jets)
-        yield f"jets: {_quoted(first.file.jets)}" + (f"  # or {others}" if others else "")
+        others = " or ".join(_quoted(x) for x in first.file.collections if x != first.file.jets)
+        yield f"jets: {_quoted(first.file.jets)}" + (
+            others and f"  # for {others}, run init again with --jets"
+        )
     yield _radius_line(sources, reading)
     if first.clustered_here:
         yield "min_jet_pt: 20  # GeV"

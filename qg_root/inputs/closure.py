@@ -13,7 +13,7 @@ from qg_root.config import Reading, Units
 from qg_root.errors import UserError
 from qg_root.inputs.layouts import Candidate
 
-type Evidence = np.ndarray[Any, np.dtype[np.void]]
+Evidence = np.ndarray[Any, np.dtype[np.void]]
 
 GEV_PER_UNIT: dict[Units, float] = {"GeV": 1.0, "MeV": 1e-3}
 USUAL_RADII = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5)
@@ -63,6 +63,14 @@ def choose(options: Sequence[Candidate], evidence: Sequence[Evidence]) -> int:
             "so the data do not tell which is meant; set input.puppi to true or false"
         )
     return best
+
+
+def require_constituents(evidence: Evidence) -> None:
+    if evidence.size and np.isnan(evidence["summed_pt"]).all():
+        raise UserError(
+            "the jets refer to constituents that the file does not store; have the Delphes card "
+            "write the collections that it clusters, such as the three EFlow branches"
+        )
 
 
 def units(evidence: Evidence, reading: Reading) -> tuple[Units, Units]:

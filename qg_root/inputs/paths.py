@@ -19,7 +19,7 @@ def is_url(path: str) -> bool:
     return "://" in path
 
 
-type Files = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
+Files = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
 def absolute(entry: str, folder: Path, *, pattern: bool = True) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qg_root.errors import UserError
 
-type Floats = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 MAX_NSD = 20_000  # a jet has fewer splittings than constituents
 

@@ -11,8 +11,8 @@ from qg_root.errors import UserError
 from qg_root.files import to_json, whole_file
 from qg_root.outputs.model_file import Model
 
-type Node = float | dict[str, Any]
-type Bin = dict[str, Any]
+Node = float | dict[str, Any]
+Bin = dict[str, Any]
 
 # A variation is named for what it does to P(quark): the table of the llr and the gluon fraction.
 VARIATIONS = {"nominal": ("llr", "value"), "up": ("llr_down", "low"), "down": ("llr_up", "high")}

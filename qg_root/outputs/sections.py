@@ -17,7 +17,7 @@ from qg_root.models.mixture import PARAMETERS, MixtureFit, log_density, responsi
 from qg_root.models.posterior import Posterior
 from qg_root.models.scan import choose_point, lowest_kl, rank_correlation
 
-type Section = dict[str, Any]
+Section = dict[str, Any]
 
 
 def named(values: Floats) -> Section:

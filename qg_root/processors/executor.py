@@ -7,12 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from qg_root.config import Executor
 from qg_root.errors import UserError, import_optional
 from qg_root.native import load_io
 from qg_root.progress import Progress, silent, track
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 DASK_AHEAD = 2000
 
@@ -23,10 +26,10 @@ class Workers:
     ahead: int  # tasks under way or waiting to be collected; this bounds the memory
     progress: Progress
 
-    def track[T](self, stage: str, items: Sequence[T]) -> Iterator[T]:
+    def track(self, stage: str, items: Sequence[T]) -> Iterator[T]:
         return track(self.progress, stage, items)
 
-    def map[T, R](self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    def map(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """In the order of `items`, so that sums do not depend on who finishes first."""
         pending = deque(self.submit(task, item) for item in items[: self.ahead])
         try:

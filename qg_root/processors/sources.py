@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from qg_root.inputs.closure import Evidence
 from qg_root.inputs.layouts import Candidate
 from qg_root.processors.executor import Workers
 from qg_root.processors.survey import Needs, Survey, survey
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Source:
         )
 
 
-def tolerating[T, R](task: Callable[[T], R], item: T) -> R | BadFileError:
+def tolerating(task: Callable[[T], R], item: T) -> R | BadFileError:
     """Give back the fault of a file, for the caller to skip it."""
     try:
         return task(item)
@@ -107,6 +110,8 @@ def _settle(file: Survey, friend: str, pooled: tuple[Evidence, ...]) -> Source:
     try:
         best = closure.choose(file.options, evidence)
         option = file.options[best]
+        if option.columns.link == "references":
+            closure.require_constituents(evidence[best])
         units = closure.units(evidence[best], file.reading)
     except UserError as error:
         raise UserError(f"{file.path}: {error}") from None
@@ -130,9 +135,8 @@ def common_radius(sources: Sequence[Source], stated: float | None) -> tuple[floa
     source = sources[0]
     if source.clustered_here:
         cause = "holds particles but no jets, and anti-kT needs a radius"
-    elif source.evidence.size:
-        reach = closure.reach(source.evidence)
+    elif np.isfinite(reach := closure.reach(source.evidence)):
         cause = f"does not show the jet radius (its constituents reach out to about {reach:.2f})"
     else:
-        cause = "holds no jet from which to tell the radius"
+        cause = "holds no valid jet from which to tell the radius"
     raise UserError(f"{source.file.path}: {cause}; set input.radius")

@@ -5,7 +5,7 @@ from typing import Any
 
 from qg_root.config import NO_LIMIT, SoftDrop
 
-type Section = Mapping[str, Any]
+Section = Mapping[str, Any]
 
 SYMBOLS = {"pi_g": "π_g", "lambda_q": "λ_q", "lambda_g": "λ_g"}
 

@@ -84,6 +84,11 @@ def _no_constituents(schema: Schema, jets: str | None, known: list[str]) -> str:
                     f"the branch '{name}' is missing.{suggest(name, others)} "
                     "Restore it, or name the columns under input.columns"
                 )
+    if "Jet.PT" in schema:
+        return (
+            "this Delphes file holds no jet constituents, which nSD needs. Have the card write "
+            "EFlowTrack, EFlowPhoton and EFlowNeutralHadron"
+        )
     if "Jet_pt" in schema:
         return (
             "this NanoAOD holds no jet constituents, which nSD needs. Use a PFNano or BTVNano "

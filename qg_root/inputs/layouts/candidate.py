@@ -7,7 +7,7 @@ from typing import Self
 from qg_root.config import Columns, JetColumns, ParticleColumns
 
 #: A file's columns, with types such as "float", "int[]" and "double[][]".
-type Schema = Mapping[str, str]
+Schema = Mapping[str, str]
 
 SCALAR, ARRAY, NESTED = 0, 1, 2
 
