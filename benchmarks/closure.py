@@ -14,13 +14,20 @@ import numpy as np
 
 from qg_root.config import NO_LIMIT
 from qg_root.config_file import load_config
-from qg_root.fitting import Fitted, calibrate, complete_bins, make_model, scan_bins, training_jets
-from qg_root.job import Job, open_job
 from qg_root.models.histogram import Floats
 from qg_root.models.lund import Fraction, class_weights
 from qg_root.models.validation import FLAVOURS, GLUON, flavour_class, performance
 from qg_root.processors.histograms import Draw
 from qg_root.processors.tagging import Tagger
+from qg_root.stages.fitting import (
+    Fitted,
+    calibrate,
+    complete_bins,
+    make_model,
+    scan_bins,
+    training_jets,
+)
+from qg_root.stages.job import Job, open_job
 
 ONE_SAMPLE = (0.2, 0.35, 0.5, 0.65, 0.8)
 PURE = (0.0, 1.0)

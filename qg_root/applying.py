@@ -9,7 +9,6 @@ from qg_root.config import Executor, Reading, Selection
 from qg_root.errors import UserError
 from qg_root.inputs import closure
 from qg_root.inputs.paths import Files, expand
-from qg_root.job import expressions
 from qg_root.outputs.folder import check_places, move_all, staged_files, staging
 from qg_root.outputs.model_file import Model
 from qg_root.processors.executor import open_workers
@@ -18,7 +17,8 @@ from qg_root.processors.sources import Source, open_sources
 from qg_root.processors.survey import Needs
 from qg_root.processors.tagging import Tagger, write_friends
 from qg_root.progress import Progress, silent
-from qg_root.provenance import statuses
+from qg_root.stages.job import expressions
+from qg_root.stages.provenance import statuses
 
 
 @dataclass(frozen=True)

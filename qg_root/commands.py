@@ -97,7 +97,7 @@ def convert(arguments: Namespace) -> None:
 
 
 def generate(arguments: Namespace) -> None:
-    from qg_root.generate import generate_jets
+    from qg_root.inputs.generate import generate_jets
     from qg_root.inputs.one_jet_file import write_jets
     from qg_root.processors.executor import usable_cores
     from qg_root.report.terminal import progress_bar

@@ -10,19 +10,19 @@ from typing import Any
 from qg_root.config import SoftDrop
 from qg_root.config_file import ConfigSource, load_config
 from qg_root.errors import UserError
-from qg_root.job import open_job
 from qg_root.outputs.results import Results
 from qg_root.outputs.root_file import write_root_file
 from qg_root.processors.tagging import Tagger, write_friends
 from qg_root.progress import Progress, silent
-from qg_root.provenance import bin_sizes, make_results, statuses
+from qg_root.stages.job import open_job
+from qg_root.stages.provenance import bin_sizes, make_results, statuses
 
 
 def run_job(config: ConfigSource, *, client: Any = None, progress: Progress = silent) -> Results:
     """The whole job, as `qg-root run` does it; on Dask if given a `distributed.Client`."""
-    from qg_root.findings import tagged_findings
-    from qg_root.fitting import fit_bins, make_model
     from qg_root.report.page import write_report
+    from qg_root.stages.findings import tagged_findings
+    from qg_root.stages.fitting import fit_bins, make_model
 
     settings = load_config(config)
     if settings.distributions and settings.fit.tagger == "poisson":

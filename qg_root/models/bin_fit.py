@@ -45,7 +45,13 @@ class BinFit:
     def at(self, point: SoftDrop | None) -> "BinFit":
         """The EM fit at one of the points or, for None, at the best of them."""
         chosen = choose_point(self.scan) if point is None else self.points.index(point)
-        return BinFit(self.bin, self.points, self.scan, chosen, self.scan[chosen].problem)
+        best, problem = self.scan[chosen], self.scan[chosen].problem
+        if problem and point is None and len(self.points) > 1 and best.flags.enough_jets:
+            problem = (
+                f"the fit collapsed at all {len(self.points)} SoftDrop points of the grid: add "
+                "jets, widen scan.z_cut, or select jets of higher pT"
+            )
+        return BinFit(self.bin, self.points, self.scan, chosen, problem)
 
     def prior(self, settings: Priors, radius: float) -> Prior:
         low = max(self.bin.pt[0], 1)

@@ -60,6 +60,20 @@ def performance(p_quark: Floats, by_flavour: Floats) -> Performance | None:
     )
 
 
+def errors(found: Performance, sum_w: Floats, sum_w2: Floats) -> dict[str, float]:
+    """Statistical errors, given Σw and Σw² by flavour; the AUC's after Hanley and McNeil."""
+    quarks, gluons, both = (
+        float(sum_w[flavours].sum() ** 2 / sum_w2[flavours].sum())
+        for flavours in (QUARKS, GLUON, slice(UNMATCHED))
+    )
+    auc, accuracy = np.clip([found.auc, found.accuracy], 0, 1)
+    variance = (auc / (2 - auc) - auc**2) / gluons + (2 * auc**2 / (1 + auc) - auc**2) / quarks
+    return {
+        "auc_error": float(np.sqrt(variance)),
+        "accuracy_error": float(np.sqrt(accuracy * (1 - accuracy) / both)),
+    }
+
+
 def gluon_fraction(totals: Floats) -> float | None:
     """Among the jets that match a parton, given Σw by flavour."""
     matched = totals[:UNMATCHED].sum()

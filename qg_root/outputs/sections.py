@@ -160,6 +160,7 @@ def tag_validation(p_quark: Floats, tally: Histogram) -> Section | None:
         "reliability": validation.reliability(p_quark, scored.sum_w, scored.sum_w2),
     }
     if found:
+        section |= validation.errors(found, scored.sum_w.sum(-1), scored.sum_w2.sum(-1))
         every = np.unique(np.linspace(0, found.thresholds.size - 1, 120).astype(int))
         curves = ("thresholds", "quark_efficiency", "gluon_efficiency", "accuracies")
         section |= {name: getattr(found, name)[every].round(5) for name in curves}
@@ -167,7 +168,7 @@ def tag_validation(p_quark: Floats, tally: Histogram) -> Section | None:
 
 
 def overall_fraction(fractions: Sequence[Fraction | None], sum_w: Floats) -> Section | None:
-    """One sample's gluon fraction over its fitted bins, whose model errors go together."""
+    """One sample's gluon fraction over its fitted bins, whose errors are taken to go together."""
     known = [(f, w) for f, w in zip(fractions, sum_w, strict=True) if f]
     if not known:
         return None
@@ -179,4 +180,4 @@ def overall_fraction(fractions: Sequence[Fraction | None], sum_w: Floats) -> Sec
     bounds = [fraction.bound for fraction, _ in known]
     leading = max(set(bounds), key=lambda kind: (shares @ [b == kind for b in bounds], str(kind)))
     section = {key: shares @ value for key, value in values.items()}
-    return section | {"stat": np.linalg.norm(shares * values["stat"]), "bound": leading}
+    return section | {"bound": leading}

@@ -14,6 +14,12 @@ def number(value: float | None, form: str = ".3f") -> str:
     return "–" if value is None else format(value, form)
 
 
+def with_error(section: Section | None, key: str) -> str:
+    """A value, with `<key>_error` if there is one."""
+    value, error = ((section or {}).get(name) for name in (key, f"{key}_error"))
+    return number(value) + (f" ± {error:.3f}" if error else "")
+
+
 def span(edges: list[float]) -> str:
     return f"{edges[0]:g}–{'∞' if edges[1] >= NO_LIMIT else format(edges[1], 'g')}"
 

@@ -13,6 +13,7 @@ from qg_root.report.labels import (
     jets_in,
     main_bin,
     number,
+    with_error,
 )
 
 
@@ -39,10 +40,7 @@ def _parameters(values: Section, errors: Section | None = None) -> dict[str, str
 
 
 def _scores(found: Section | None) -> dict[str, str]:
-    return {
-        "Accuracy": number((found or {}).get("accuracy")),
-        "AUC": number((found or {}).get("auc")),
-    }
+    return {"Accuracy": with_error(found, "accuracy"), "AUC": with_error(found, "auc")}
 
 
 def _point(point: Section) -> dict[str, str]:

@@ -12,6 +12,7 @@ from qg_root.report.labels import (
     main_bin,
     number,
     point_name,
+    with_error,
 )
 
 ROOFIT_TOLERANCE = 0.2  # σ
@@ -49,8 +50,8 @@ def _run(results: Section) -> Iterator[str]:
         if checked and "auc" in checked:
             yield (
                 f"Truth labels, which no fit saw, put the fraction{where} at "
-                f"{checked['gluon_fraction']:.3f}; on test jets the AUC is {checked['auc']:.3f} "
-                f"and the accuracy {checked['accuracy']:.3f}."
+                f"{checked['gluon_fraction']:.3f}; on test jets the AUC is "
+                f"{with_error(checked, 'auc')} and the accuracy {with_error(checked, 'accuracy')}."
             )
     bins = fitted(results)
     if bins and not bins[0].get("lund"):

@@ -6,14 +6,14 @@ from typing import Any
 
 from qg_root.config_file import ConfigSource, load_config
 from qg_root.errors import UserError
-from qg_root.findings import fitted_bins
-from qg_root.fitting import Fitted, complete_bins, scan_bins
-from qg_root.job import Job, open_job
 from qg_root.outputs.results import Results
 from qg_root.outputs.sections import Section
 from qg_root.progress import Progress, silent
-from qg_root.provenance import make_results
 from qg_root.report.page import write_report
+from qg_root.stages.findings import fitted_bins
+from qg_root.stages.fitting import Fitted, complete_bins, scan_bins
+from qg_root.stages.job import Job, open_job
+from qg_root.stages.provenance import make_results
 from qg_root.studies import bayes, imbalance, smearing, themes
 
 SECTIONS: dict[str, Callable[[Job, Fitted], list[Section | None]]] = {

@@ -1,11 +1,11 @@
 """The paper's Figs. 7 to 9, and how much the prior matters to them."""
 
 from qg_root.config import Priors
-from qg_root.fitting import Fitted
-from qg_root.job import Job
 from qg_root.models.posterior import sample_posterior
 from qg_root.outputs import sections
 from qg_root.outputs.sections import Section
+from qg_root.stages.fitting import Fitted
+from qg_root.stages.job import Job
 
 
 def study(job: Job, fitted: Fitted) -> list[Section | None]:

@@ -7,8 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from qg_root.fitting import Fitted, calibrate, make_model
-from qg_root.job import Job
 from qg_root.models import validation
 from qg_root.models.bin_fit import BinFit, scan_bin
 from qg_root.models.histogram import Floats, Histogram
@@ -19,6 +17,8 @@ from qg_root.outputs import sections
 from qg_root.outputs.sections import Section
 from qg_root.processors.histograms import Draw
 from qg_root.processors.tagging import Tagger
+from qg_root.stages.fitting import Fitted, calibrate, make_model
+from qg_root.stages.job import Job
 
 FRACTIONS = np.linspace(0, 1, 11)
 MOST_JETS = 40_000  # of each bin, for each of its eleven fits

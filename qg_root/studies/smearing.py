@@ -1,11 +1,11 @@
 """The paper's Figs. 5 and 6: the fit as angular smearing grows."""
 
-from qg_root.fitting import Fitted, scan_bins
-from qg_root.job import Job
 from qg_root.models.bin_fit import BinFit
 from qg_root.models.histogram import Histogram
 from qg_root.outputs import sections
 from qg_root.outputs.sections import Section
+from qg_root.stages.fitting import Fitted, scan_bins
+from qg_root.stages.job import Job
 
 
 def _at_point(fit: BinFit, truth: Histogram | None) -> Section:

@@ -1,9 +1,9 @@
 """Whether two themes are the right number."""
 
-from qg_root.fitting import Fitted
-from qg_root.job import Job
 from qg_root.models.themes import compare_themes
 from qg_root.outputs.sections import Section
+from qg_root.stages.fitting import Fitted
+from qg_root.stages.job import Job
 
 
 def study(job: Job, fitted: Fitted) -> list[Section | None]:

@@ -195,7 +195,7 @@ def test_the_papers_model_alone(tmp_path):
 
 def test_the_draw_is_bounded_and_unbiased(tmp_path, monkeypatch):
     from qg_root.config_file import load_config
-    from qg_root.job import open_job
+    from qg_root.stages.job import open_job
 
     monkeypatch.setattr(histograms, "DRAW_JETS", 3000)
     config = jobs.settings("embedded://pythia", tmp_path, bins={"pt": [500, 501, 520, 550]})

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from qg_root.fitting import Fitted, training_jets
-from qg_root.job import Job
 from qg_root.models.histogram import Floats, ratio
 from qg_root.models.lund import class_weights
 from qg_root.models.validation import GLUON, flavour_class
@@ -13,7 +11,9 @@ from qg_root.outputs import sections
 from qg_root.outputs.sections import Section
 from qg_root.processors.histograms import TEST
 from qg_root.processors.tagging import P_QUARK_CELLS, Tally
-from qg_root.provenance import bin_sizes
+from qg_root.stages.fitting import Fitted, training_jets
+from qg_root.stages.job import Job
+from qg_root.stages.provenance import bin_sizes
 
 DISTRIBUTION_BINS = 30
 

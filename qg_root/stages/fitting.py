@@ -9,7 +9,6 @@ from threadpoolctl import threadpool_limits
 
 from qg_root.config import Selection
 from qg_root.files import plain
-from qg_root.job import Job
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
 from qg_root.models.lund import fit_lund
 from qg_root.models.lund.types import TrainingJets
@@ -17,6 +16,7 @@ from qg_root.native import load_core
 from qg_root.outputs.model_file import Model, build_model
 from qg_root.processors.histograms import TRAIN, Draw, Summary
 from qg_root.processors.records import Records, Region
+from qg_root.stages.job import Job
 
 POOLED = [Region(-1, Selection())]  # all samples together
 

@@ -4,9 +4,9 @@ import awkward as ak
 import numpy as np
 import pytest
 
-from qg_root import generate
 from qg_root.errors import UserError
-from qg_root.generate import generate_jets
+from qg_root.inputs import generate
+from qg_root.inputs.generate import generate_jets
 
 pytest.importorskip("pythia8")
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from qg_root.job import Job
 from qg_root.outputs.results import Results
 from qg_root.processors.histograms import Summary
 from qg_root.processors.records import Records
 from qg_root.processors.tagging import STATUSES, Tally
+from qg_root.stages.job import Job
 
 
 def bin_sizes(summary: Summary) -> list[dict[str, Any]]:

@@ -1,0 +1,1 @@
+"""The steps that jobs share, between the processors and what users call."""
