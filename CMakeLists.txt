@@ -79,10 +79,21 @@ add_custom_command(
   DEPENDS ${cpp}/src/io/LinkDef.h)
 add_library(qg_root SHARED ${io_sources} nested_vectors.cxx)
 target_compile_features(qg_root PUBLIC cxx_std_${ROOT_CXX_STANDARD})
-target_compile_options(qg_root PRIVATE -O2 -fno-semantic-interposition)
+target_compile_options(qg_root PRIVATE -O3 -fno-semantic-interposition)
 target_include_directories(qg_root PRIVATE ${cpp}/src)
 target_link_libraries(qg_root PUBLIC qg_core ROOT::ROOTDataFrame ROOT::RooFit
                       PRIVATE ROOT::ROOTNTuple nlohmann_json::nlohmann_json)
+
+# Reading is quicker with libdeflate, and the same without it.
+find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h)
+find_library(LIBDEFLATE_LIBRARY deflate)
+if(LIBDEFLATE_INCLUDE_DIR AND LIBDEFLATE_LIBRARY)
+  target_sources(qg_root PRIVATE ${cpp}/src/io/basket_cache.cpp)
+  set_source_files_properties(${cpp}/src/io/input_file.cpp PROPERTIES COMPILE_DEFINITIONS
+                              QG_HAVE_LIBDEFLATE)
+  target_include_directories(qg_root SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR})
+  target_link_libraries(qg_root PRIVATE ${LIBDEFLATE_LIBRARY})
+endif()
 
 # Installation: a usual prefix, which in a wheel is the package's folder
 include(CMakePackageConfigHelpers)

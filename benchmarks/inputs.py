@@ -31,7 +31,9 @@ def first_jets(folder: Path, jets: int) -> Path:
 
 def repeated(folder: Path, source: Path, times: int) -> Path:
     path = folder / f"{source.stem}_times_{times}.root"
-    subprocess.run(["hadd", "-v", "0", "-fk", path, *[source] * times], check=True)
+    subprocess.run(
+        ["hadd", "-v", "0", "-fk", path, *[source] * times], check=True, capture_output=True
+    )
     return path
 
 

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 import timeit
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -176,6 +177,8 @@ def print_table(header: Row, *parts: Iterator[Row]) -> None:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore")  # of libraries, which would break up the tables
+    os.environ["ROOT_RDF_SNAPSHOT_INFO"] = "0"
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         print_table(

@@ -14,40 +14,44 @@ from qg_root.outputs.results import Results
 from qg_root.outputs.root_file import write_root_file
 from qg_root.processors.tagging import Tagger, write_friends
 from qg_root.progress import Progress, silent
-from qg_root.stages.job import open_job
+from qg_root.stages.job import Job, open_job
 from qg_root.stages.provenance import bin_sizes, make_results, statuses
 
 
 def run_job(config: ConfigSource, *, client: Any = None, progress: Progress = silent) -> Results:
     """The whole job, as `qg-root run` does it; on Dask if given a `distributed.Client`."""
     from qg_root.report.page import write_report
-    from qg_root.stages.findings import tagged_findings
-    from qg_root.stages.fitting import fit_bins, make_model
 
     settings = load_config(config)
     if settings.distributions and settings.fit.tagger == "poisson":
         raise UserError("distributions need the calibrated tagger; remove them, or fit.tagger")
     with open_job(settings, "run", client, progress) as job:
-        stage = job.folder.stage
-        # Features are recorded for either tagger, so that a change of fit reads no constituents.
-        records, summary = job.measure(job.points, features=True)
-        fitted = fit_bins(job, records, summary)
-        model = make_model(job, records, fitted.fits)
-        tagger = Tagger(model.text, model.digest, model.points, len(job.samples), job.split)
-        tally = write_friends(records, tagger, stage, job.workers)
-
-        (stage / "model.json").write_text(model.text)
-        write_root_file(
-            stage,
-            [(f.bin, f.point, summary.data[i, :, :, f.chosen]) for i, f in enumerate(fitted.fits)],
-            job.samples,
-            [fit.roofit.native for fit in fitted.fits if fit.roofit],
-        )
-        findings = tagged_findings(job, fitted, tally)
-        results = make_results(job, records, model=model.digest, jets=statuses(tally), **findings)
-        results.save(stage)
-        write_report(results, stage, progress)
+        results = _fit_and_tag(job)
+        results.save(job.folder.stage)
+        write_report(results, job.folder.stage, progress)
     return results
+
+
+def _fit_and_tag(job: Job) -> Results:
+    from qg_root.stages.findings import tagged_findings
+    from qg_root.stages.fitting import fit_bins, make_model
+
+    # Features are recorded for either tagger, so that a change of fit reads no constituents.
+    records, summary = job.measure(job.points, features=True)
+    fitted = fit_bins(job, records, summary)
+    model = make_model(job, records, fitted.fits)
+    tagger = Tagger(model.text, model.digest, model.points, len(job.samples), job.split)
+    tally = write_friends(records, tagger, job.folder.stage, job.workers)
+
+    (job.folder.stage / "model.json").write_text(model.text)
+    write_root_file(
+        job.folder.stage,
+        [(f.bin, f.point, summary.data[i, :, :, f.chosen]) for i, f in enumerate(fitted.fits)],
+        job.samples,
+        [fit.roofit.native for fit in fitted.fits if fit.roofit],
+    )
+    findings = tagged_findings(job, fitted, tally)
+    return make_results(job, records, model=model.digest, jets=statuses(tally), **findings)
 
 
 def count_job(config: ConfigSource, *, client: Any = None, progress: Progress = silent) -> Results:

@@ -19,7 +19,7 @@ from qg_root.processors.executor import Workers
 from qg_root.processors.records import Records
 
 TRAIN, TEST = 0, 1
-DRAW_JETS = 300_000
+DRAW_JETS = 200_000
 
 
 def fill(shape: tuple[int, ...], cell: Sequence[Any], kept: Any, counts: Any, w: Any) -> Histogram:

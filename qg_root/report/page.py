@@ -1,5 +1,6 @@
 """report.html, which needs no other file, and the same summary for notebooks."""
 
+import gc
 import json
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,7 @@ def write_report(results: Section, folder: Path, progress: Progress = silent) ->
     chapters: dict[str, list[dict[str, Any]]] = {}
     for plot in track(progress, "Drawing figures", list(plots(results))):
         png = save(plot, folder / "figures")
+        gc.collect(1)  # a figure is a cycle of references, and some ten megabytes
         chapters.setdefault(plot.chapter, []).append({"plot": plot, "png": png})
     settings = results.get("config") or results["runs"]
     page = _render(

@@ -7,26 +7,6 @@
 #include "qg/error.hpp"
 
 namespace qg {
-namespace {
-
-// Far beyond any detector, yet small enough that no square or exponential overflows.
-constexpr double kLargestValue = 1e12;
-constexpr double kLargestEta = 100;
-
-[[noreturn]] void refuse(const Momentum& p, double scale) {
-  std::ostringstream text;
-  text << "a constituent has the momentum (" << p[0] << ", " << p[1] << ", " << p[2] << ", " << p[3]
-       << ")";
-  if (scale != 1) text << " and the weight " << scale;
-  text << ", with a value that is NaN, infinite, negative or out of all range";
-  throw BadJet(text.str());
-}
-
-}  // namespace
-
-double transverse_momentum(const Momentum& p, Coordinates coordinates) {
-  return coordinates == Coordinates::PxPyPzE ? std::sqrt(p[0] * p[0] + p[1] * p[1]) : p[0];
-}
 
 Momentum to_cartesian(const Momentum& p, Coordinates coordinates) {
   if (coordinates == Coordinates::PxPyPzE) return p;
@@ -50,28 +30,18 @@ Momentum to_pt_eta_phi_m(const Momentum& p, Coordinates coordinates) {
           std::sqrt(std::max(0.0, (e + pz) * (e - pz) - pt2))};
 }
 
-void Constituents::add(Momentum p, double scale, double min_pt) {
-  const bool cartesian = coordinates_ == Coordinates::PxPyPzE;
-  const bool has_mass = !cartesian && coordinates_ != Coordinates::PtEtaPhiE;
-  const double pt = transverse_momentum(p, coordinates_) * scale;
-  if (pt == 0) return;
-  // Written so that NaN fails.
-  const double size = std::abs(p[0]) + std::abs(p[1]) + std::abs(p[2]) + std::abs(p[3]) + scale;
-  if (!(size < kLargestValue && pt > 0 && scale > 0 && (has_mass || p[3] > 0) &&
-        (cartesian || std::abs(p[1]) < kLargestEta)))
-    refuse(p, scale);
-  if (pt < min_pt) return;
-  if (momenta_.size() == kMaxConstituents)
-    throw BadJet("a jet has more than " + std::to_string(kMaxConstituents) +
-                 " constituents, the limit");
+void Constituents::refuse_momentum(Momentum p, double scale) {
+  std::ostringstream text;
+  text << "a constituent has the momentum (" << p[0] << ", " << p[1] << ", " << p[2] << ", " << p[3]
+       << ")";
+  if (scale != 1) text << " and the weight " << scale;
+  text << ", with a value that is NaN, infinite, negative or out of all range";
+  throw BadJet(text.str());
+}
 
-  p[0] *= scale;
-  p[3] = std::max(p[3], 0.0) * scale;
-  if (cartesian) {
-    p[1] *= scale;
-    p[2] *= scale;
-  }
-  momenta_.push_back(p);
+void Constituents::refuse_size() {
+  throw BadJet("a jet has more than " + std::to_string(kMaxConstituents) +
+               " constituents, the limit");
 }
 
 Momentum Constituents::total() const {

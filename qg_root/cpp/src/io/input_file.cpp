@@ -10,6 +10,7 @@
 #include <ROOT/RNTupleReader.hxx>
 #include <map>
 
+#include "io/basket_cache.hpp"
 #include "qg/error.hpp"
 
 namespace qg {
@@ -104,6 +105,9 @@ std::string identity(const TFile& file) {
 ROOT::RDF::RNode InputFile::frame(std::int64_t begin, std::int64_t end) {
   const bool whole = begin == 0 && end == entries_;
   if (tree_) {
+#ifdef QG_HAVE_LIBDEFLATE
+    if (begin < end) attach_basket_cache(*tree_, begin, end);
+#endif
     if (!whole) {  // Range() would step through all the entries before `begin`.
       const TDirectory::TContext no_directory(nullptr);
       range_ = std::make_unique<TEntryList>(tree_);

@@ -198,7 +198,7 @@ void JetReader::link_by_clustering() {
   }
 }
 
-Momentum JetReader::momentum(const Source& source, int i) const {
+inline Momentum JetReader::momentum(const Source& source, int i) const {
   const Row& row = *row_;
   const auto& m = source.momentum;
   return {row[m[0]][i], row[m[1]][i], row[m[2]][i], m[3] ? row[m[3]][i] : 0};

@@ -1,0 +1,63 @@
+#include "io/basket_cache.hpp"
+
+#include <Bytes.h>
+#include <TTree.h>
+#include <TTreeCache.h>
+#include <libdeflate.h>
+
+#include <cstring>
+#include <memory>
+#include <vector>
+
+namespace qg {
+namespace {
+
+constexpr int kCacheBytes = 1 << 23;
+constexpr int kKeyStart = 16;    // sizes of the record and the object, a date, the key's length
+constexpr int kBlockHeader = 9;  // "ZL", the method, and the packed and plain sizes
+constexpr int kBlockLimit = 1 << 24;
+
+class BasketCache : public TTreeCache {
+ public:
+  using TTreeCache::TTreeCache;
+
+  /// The hook of ROOT's own parallel unzipping. On -1 ROOT reads the basket itself, so all that is
+  /// unusual goes its way: other algorithms, several blocks, and damage, which fails the checksum.
+  Int_t GetUnzipBuffer(char** buffer, Long64_t position, Int_t length, bool* owned) override {
+    if (length < kKeyStart) return -1;
+    record_.resize(length);
+    if (ReadBuffer(record_.data(), position, length) != 1) return -1;
+    char *object_at = record_.data() + 6, *key_at = record_.data() + 14;
+    Int_t object_bytes;
+    Short_t key_bytes;
+    frombuf(object_at, &object_bytes);
+    frombuf(key_at, &key_bytes);
+    const int packed_bytes = length - key_bytes - kBlockHeader;
+    if (key_bytes < kKeyStart || packed_bytes <= 0 || object_bytes <= length - key_bytes ||
+        object_bytes >= kBlockLimit || std::memcmp(&record_[key_bytes], "ZL", 2) != 0)
+      return -1;
+
+    std::unique_ptr<char[]> basket(new char[key_bytes + object_bytes]);
+    std::memcpy(basket.get(), record_.data(), key_bytes);
+    if (libdeflate_zlib_decompress(inflater_.get(), &record_[key_bytes + kBlockHeader],
+                                   packed_bytes, &basket[key_bytes], object_bytes,
+                                   nullptr) != LIBDEFLATE_SUCCESS)
+      return -1;
+    *buffer = basket.release();
+    *owned = true;
+    return key_bytes + object_bytes;
+  }
+
+ private:
+  std::vector<char> record_;
+  std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater_{
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor};
+};
+
+}  // namespace
+
+void attach_basket_cache(TTree& tree, std::int64_t begin, std::int64_t end) {
+  (new BasketCache(&tree, kCacheBytes))->SetEntryRange(begin, end);
+}
+
+}  // namespace qg

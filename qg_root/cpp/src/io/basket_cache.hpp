@@ -1,0 +1,13 @@
+// A read cache that also inflates ZLIB baskets, with libdeflate at twice the speed of ROOT's zlib.
+#pragma once
+
+#include <cstdint>
+
+class TTree;
+
+namespace qg {
+
+/// Give `tree` a cache for entries [begin, end). The tree owns it.
+void attach_basket_cache(TTree& tree, std::int64_t begin, std::int64_t end);
+
+}  // namespace qg
