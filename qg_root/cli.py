@@ -3,11 +3,11 @@
 import argparse
 import io
 import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from qg_root import stopping
 from qg_root.errors import UserError
 
 T = TypeVar("T", int, float)
@@ -114,19 +114,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # for λ and π in any locale
     arguments = _parser().parse_args(argv)
-    # A batch system's SIGTERM cleans up as Ctrl-C does.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    stopping.stop_on_signals()
     # No matrix here is large enough to gain from BLAS threads, which are slow to start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         from qg_root import commands
 
         getattr(commands, arguments.command)(arguments)
-    except UserError as error:
+    except BaseException as error:
+        if stopping.requested.is_set():  # whatever a library has turned the interrupt into
+            return stopping.EXIT_CODE
+        if not isinstance(error, UserError):
+            raise
         print(f"qg-root: error: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("qg-root: stopped. A new run reuses the files that are done.", file=sys.stderr)
-        return 130
     return 0

@@ -57,3 +57,8 @@ def load_pyroot() -> Any:
     if not (loaded and root.gInterpreter.Declare('#include "qg/qg.hpp"')):
         raise UserError("this ROOT cannot load qg_root's library; install qg_root again against it")
     return root
+
+
+def release_memory() -> None:
+    """Give back what worker threads have freed, which glibc would keep for them alone."""
+    ctypes.CDLL(None).malloc_trim(0)

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from qg_root.errors import UserError
 from qg_root.files import whole_file, writing_to
 from qg_root.inputs.paths import check_for_root, is_url
+from qg_root.stopping import publishing
 
 WORK = ".qg_root"  # the lock, the cache and the stage
 IN_TOP_FOLDER = ("run", "count")  # other commands get a subfolder of their name
@@ -75,8 +76,9 @@ def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
 
     def rename() -> None:
         try:
-            for source, target in moves:
-                source.replace(target)
+            with publishing:
+                for source, target in moves:
+                    source.replace(target)
         except OSError as error:
             failures.append(error)
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from qg_root.config import Executor
 from qg_root.errors import UserError, import_optional
-from qg_root.native import load_io
+from qg_root.native import load_io, release_memory
 from qg_root.progress import Progress, silent, track
 
 T = TypeVar("T")
@@ -42,6 +42,7 @@ class Workers:
         finally:
             for future in pending:
                 future.cancel()
+            release_memory()
 
 
 def usable_cores() -> int:

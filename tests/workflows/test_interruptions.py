@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -13,6 +14,7 @@ from support import files, jobs
 from qg_root import Results, UserError
 from qg_root.inputs.paths import embedded
 from qg_root.outputs.folder import open_folder
+from qg_root.processors import records
 
 
 @pytest.fixture
@@ -54,6 +56,32 @@ def test_a_signal(tmp_path, long_job, number):
     assert 1 <= results["chunks"]["reused"] < 6
     assert results["jets"]["total"] == 120_000
     assert not list((tmp_path / "out").rglob(".stage*"))
+
+
+def test_ctrl_c_arrives_while_root_ignores_it():
+    code = """
+import os, signal, time
+from qg_root import stopping
+stopping.stop_on_signals()
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # as TFile::WriteBuffer does
+for _ in range(100):
+    try:
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.1)
+    except KeyboardInterrupt:  # as some libraries do
+        pass
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 130
+
+
+def test_writing_on_threads_leaves_ctrl_c_working(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "JETS_PER_CHUNK", 200)
+    caught = []
+    previous = signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
+    jobs.count("embedded://herwig", tmp_path, threads=8)
+    signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, previous)
+    assert caught == [signal.SIGINT]
 
 
 @pytest.mark.parametrize("warm", [False, True])

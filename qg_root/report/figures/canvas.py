@@ -83,10 +83,11 @@ def save(plot: Plot, folder: Path) -> str:
         figure = Figure((width, height))
         cells = figure.add_gridspec(rows, plot.columns, **grid)
         plot.draw([figure.add_subplot(cells[i]) for i in range(plot.panels)])
-        folder.mkdir(exist_ok=True)
-        figure.savefig(folder / f"{plot.name}.pdf")
-        image = io.BytesIO()
+        pdf, image = io.BytesIO(), io.BytesIO()
+        figure.savefig(pdf, format="pdf")  # not to disk, where matplotlib mishandles a full one
         figure.savefig(image, format="png", dpi=110, pil_kwargs={"compress_level": 3})
+    folder.mkdir(exist_ok=True)
+    (folder / f"{plot.name}.pdf").write_bytes(pdf.getvalue())
     return base64.b64encode(image.getvalue()).decode()
 
 

@@ -3,6 +3,7 @@
 #include <TError.h>
 #include <TROOT.h>
 
+#include <csignal>
 #include <exception>
 #include <mutex>
 #include <stdexcept>
@@ -16,6 +17,7 @@ std::mutex mutex;
 int sessions = 0;
 unsigned callers_threads = 0;
 ErrorHandlerFunc_t callers_handler = nullptr;
+struct sigaction callers_interrupt;
 
 }  // namespace
 
@@ -37,6 +39,8 @@ RootSession::RootSession() : outer_(current) {
   callers_threads = ROOT::IsImplicitMTEnabled() ? ROOT::GetThreadPoolSize() : 0;
   if (callers_threads) ROOT::DisableImplicitMT();
   callers_handler = SetErrorHandler(handle);
+  // TFile ignores SIGINT during a write, and two threads that write can leave it so for good.
+  sigaction(SIGINT, nullptr, &callers_interrupt);
 }
 
 RootSession::~RootSession() {
@@ -44,6 +48,7 @@ RootSession::~RootSession() {
   current = outer_;
   if (--sessions) return;
   SetErrorHandler(callers_handler);
+  sigaction(SIGINT, &callers_interrupt, nullptr);
   if (callers_threads) ROOT::EnableImplicitMT(callers_threads);
 }
 

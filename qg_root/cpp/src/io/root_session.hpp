@@ -6,7 +6,7 @@
 namespace qg {
 
 /// While one lives, ROOT's errors on this thread are collected and its warnings dropped, and data
-/// frames are sequential. The caller's error handler and thread pool come back with the last one.
+/// frames are sequential. The caller's handlers and thread pool come back with the last one.
 class RootSession {
  public:
   RootSession();
