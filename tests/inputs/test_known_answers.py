@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from support import files, jobs
 
+import qg_root
 from qg_root.config import Reading
+from qg_root.models.validation import FLAVOURS
 from qg_root.starter import starter_config
 
 PFNANO = [
@@ -32,8 +34,6 @@ PFNANO = [
 def test_from_the_config_of_init(
     data, tmp_path, name, collection, radius, jets, empty, total, first
 ):
-    import qg_root
-
     config = tmp_path / "config.yaml"
     config.write_text(starter_config([f"{data / name}.root"], Reading(jets=collection)))
     assert qg_root.count_job(config)["radius"] == radius
@@ -96,6 +96,21 @@ def test_the_default_run_on_one_sample(data, tmp_path, name, poisson, auc, accur
     assert bin["validation"]["auc"] >= auc
     assert bin["validation"]["accuracy"] >= accuracy
     assert bin["lund"]["pooled"]["value"] == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize("name", ["dijet", "zjet"])
+def test_a_wide_weighted_sample_from_the_config_of_init(data, tmp_path, name):
+    config = tmp_path / "config.yaml"
+    config.write_text(starter_config([f"{data}/generated/{name}.root"], Reading()))
+    results = qg_root.run_job(config)
+    assert results["inputs"][0]["weight"] == "genWeight"
+    assert results["jets"]["tagged"] == results["jets"]["total"]
+    assert len(results["bins"]) > 3
+    for bin in results["bins"]:
+        (sample,) = bin["samples"]
+        fraction = sample["gluon_fraction"]
+        assert fraction["low"] <= sample["validation"]["gluon_fraction"] <= fraction["high"]
+    assert set(results["samples"][0]["validation"]["flavours"]) == set(FLAVOURS)
 
 
 def test_weighted_dijet_against_zjet(data, tmp_path):
