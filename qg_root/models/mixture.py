@@ -133,7 +133,7 @@ def _covariance(parameters: Floats, histogram: Histogram) -> tuple[Floats, float
     eigenvalues = np.linalg.eigvalsh(information)
     if not (jets > 0 and eigenvalues[0] > 1e-12 * eigenvalues[-1] > 0):
         return np.full((3, 3), np.nan), np.inf, jets
-    inverse = np.linalg.inv(information)
+    inverse = np.asarray(np.linalg.inv(information), float)
     gradient = score @ density
     distance = float(np.sqrt(abs(jets * gradient @ inverse @ gradient)))
 

@@ -79,7 +79,7 @@ def select_bin(jets: TrainingJets, index: int, features: FeatureSet) -> BinJets:
 
     columns = [c for c, name in enumerate(jets.feature_names) if features.admits(name)]
     names = tuple(jets.feature_names[c] for c in columns)
-    x = np.asfortranarray(jets.features[np.ix_(rows, columns)])
+    x = np.asfortranarray(jets.features[np.ix_(rows, np.array(columns, np.intp))])
 
     roots = np.array(
         [m.root(x[:, names.index(m.name)].astype(float)) for m in features.multiplicities]

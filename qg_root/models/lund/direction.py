@@ -75,7 +75,7 @@ def contrast(jets: BinJets, weight: Floats) -> Contrast:
 def gather_evidence(jets: BinJets, weight: Floats, topics: Topics, covariance: Floats) -> Evidence:
     """Expand the likelihood around `topics`, a fit to the one-sample score."""
     score = jets.score(jets.seed)
-    sizes = np.bincount(jets.sample, weight)
+    sizes = np.bincount(jets.sample, weight).astype(float)
     size = len(jets.names) + 2
     gradient, information = np.zeros((FOLDS, size)), np.zeros((FOLDS, size, size))
     for fold in range(FOLDS):

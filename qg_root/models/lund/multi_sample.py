@@ -136,7 +136,8 @@ def _unmatching_shifts(
 ) -> Floats:
     """Each sample's fraction as given, less that with matched kinematics."""
     matched, curve = comparison.matched, topics.curve
-    fraction = mixed(weighted.mean(topics.fractions, np.bincount(jets.sample, matched)))
+    sizes = np.bincount(jets.sample, matched).astype(float)
+    fraction = mixed(weighted.mean(topics.fractions, sizes))
     spectrum = Spectrum.of(score, matched)
     quarks, gluons = spectrum.classes(curve, fraction)
     separation = (quarks - gluons) @ curve.p_quark(spectrum.score, fraction)
