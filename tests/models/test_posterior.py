@@ -74,13 +74,16 @@ def test_a_gaussian_prior_combines_as_a_second_measurement():
     assert pi_g.std() == pytest.approx(fit.errors[0] / 2**0.5, rel=0.1)
 
 
-def test_the_leading_log_prior_pulls_towards_casimir_scaling():
+def test_the_leading_log_prior_is_log_normal_around_casimir_scaling():
     fit = toy_fit(400)
-    flat, pulled = (
-        np.median((lambda x: x[:, 2] / x[:, 1])(sample_posterior(fit, prior).draws))
-        for prior in (Prior(), Prior(Priors(kind="leading_log"), 2.0))
-    )
-    assert 9 / 4 < pulled < flat - 0.1
+    flat = sample_posterior(fit).draws
+    pulled = sample_posterior(fit, Prior(Priors(kind="leading_log"), 2.0)).draws
+    _, lambda_q, lambda_g = flat.T
+    weights = stats.lognorm.pdf(lambda_q, 0.5, scale=2.0)
+    weights *= stats.lognorm.pdf(lambda_g, 0.2, scale=9 / 4 * lambda_q)
+    before, after = lambda_g / lambda_q, pulled[:, 2] / pulled[:, 1]
+    assert after.mean() == pytest.approx(np.average(before, weights=weights), abs=0.04)
+    assert 9 / 4 < after.mean() < before.mean()
 
 
 def test_the_leading_log_rate_at_fixed_coupling_is_the_area_of_a_triangle(monkeypatch):
