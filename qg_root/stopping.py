@@ -15,7 +15,11 @@ requested = threading.Event()
 
 
 def _leave() -> None:
+    import multiprocessing
+
     with publishing:
+        for worker in multiprocessing.active_children():
+            worker.kill()
         os._exit(EXIT_CODE)
 
 

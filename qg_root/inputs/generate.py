@@ -111,7 +111,7 @@ def _run(chunks: Iterator[_Chunk], workers: int) -> Iterator[ak.Array]:
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # a chunk under way takes seconds
 
 
 def _generate_chunk(chunk: _Chunk) -> ak.Array:

@@ -57,6 +57,8 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
         _check_names(schema, needs)
     except UserError as error:
         raise BadFileError(f"{path}: {error}") from None
+    if needs.charged_only:  # with none left, the probe says what is missing
+        options = [option for option in options if option.knows_charge] or options
     if needs.weight != "auto":
         options = [replace(option, weight=needs.weight) for option in options]
 

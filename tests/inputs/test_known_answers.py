@@ -3,7 +3,9 @@
 import awkward as ak
 import numpy as np
 import pytest
+import uproot
 from support import files, jobs
+from support.reference import fjcontrib
 
 import qg_root
 from qg_root.config import Reading
@@ -40,6 +42,23 @@ def test_from_the_config_of_init(
     nsd = files.flat(files.friend(next((tmp_path / "out").iterdir())).qg_nSD)
     assert (nsd.size, (nsd < 0).sum(), nsd[nsd > 0].sum()) == (jets, empty, total)
     assert nsd[:8].tolist() == [int(n) for n in first.split()]
+
+
+def test_charged_constituents_in_delphes(data, tmp_path):
+    path = data / "public" / "delphes.root"
+    jobs.count(path, tmp_path, {"weight": None}, constituents={"charged_only": True})
+    with uproot.open(path) as file:
+        keys = ["Jet.Constituents", *(f"EFlowTrack.{k}" for k in ("fUniqueID", "PT", "Eta", "Phi"))]
+        references, ids, pt, eta, phi = (file["Delphes"][key].array() for key in keys)
+    tracks = ak.zip({"pt": pt, "eta": eta, "phi": phi, "mass": 0 * pt})
+    jets = [
+        tracks[entry][np.isin(ids[entry].to_numpy() & 0xFFFFFF, jet.refs)].tolist()
+        for entry in range(len(references))
+        for jet in references[entry]
+    ]
+    np.testing.assert_array_equal(
+        files.flat(files.friend(tmp_path).qg_nSD), fjcontrib(ak.Array(jets))
+    )
 
 
 def test_fjcontribs_example_event(data, tmp_path):

@@ -74,6 +74,17 @@ for _ in range(100):
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 130
 
 
+def test_ctrl_c_takes_the_generators_workers_along(tmp_path):
+    pytest.importorskip("pythia8")
+    command = ["qg-root", "generate", "-n", "50000", "-j", "2", "-o", tmp_path / "jets.root"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as job:
+        time.sleep(5)  # for the workers to start
+        job.send_signal(signal.SIGINT)
+        job.communicate(timeout=30)  # a worker that lived on would hold the pipe open
+    assert job.returncode == 130
+    assert not list(tmp_path.iterdir())
+
+
 def test_writing_on_threads_leaves_ctrl_c_working(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "JETS_PER_CHUNK", 200)
     caught = []

@@ -57,6 +57,10 @@ class Candidate:
     def puppi(self) -> bool:
         return bool(self.columns.constituents[0].weight)
 
+    @property
+    def knows_charge(self) -> bool:
+        return all(c.charge or c.pdg_id or c.neutral for c in self.columns.constituents)
+
     def without_puppi(self) -> Self:
         plain = tuple(c.model_copy(update={"weight": None}) for c in self.columns.constituents)
         return replace(self, columns=self.columns.model_copy(update={"constituents": plain}))

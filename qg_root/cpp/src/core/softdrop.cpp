@@ -6,6 +6,9 @@
 namespace qg {
 namespace {
 
+// A kernel takes a time of n^2, which FastJet beats from about here on.
+constexpr std::size_t kLargestForKernel = 12000;
+
 const Kernel* find_kernel(const std::string& engine) {
   for (const Kernel& kernel : kernels())
     if (engine == "auto" || engine == kernel.name) return &kernel;
@@ -32,7 +35,8 @@ Counter::Counter(std::vector<SoftDrop> points, double radius, const std::string&
 
 void Counter::count(const Constituents& jet, std::int16_t* counts) {
   if (jet.size() == 0) return void(std::fill_n(counts, points_.size(), -1));
-  if (kernel_ && kernel_->cluster(jet, history_) && count_history(counts)) return;
+  const bool suits_kernel = kernel_ && jet.size() <= kLargestForKernel;
+  if (suits_kernel && kernel_->cluster(jet, history_) && count_history(counts)) return;
   cluster_with_fastjet(jet, history_);
   count_history(counts);
 }
