@@ -166,7 +166,7 @@ def verdict(results: Section) -> Verdict:
         return Verdict("failed", "No fit can be used, so no jet is tagged.", reasons)
     if reasons:
         return Verdict("caution", "The fits can be used, with these limits.", reasons)
-    return Verdict("good", "Every fit converged, and none collapsed.", [])
+    return Verdict("good", "In every bin the chosen fit converged and did not collapse.", [])
 
 
 def notes(results: Section) -> list[str]:

@@ -12,6 +12,7 @@ import mplhep
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from qg_root.config import NO_LIMIT
@@ -145,7 +146,10 @@ def pt_axis(axes: Axes) -> None:
     axes.set(xscale="log", xlabel=r"Jet $p_\mathrm{T}$ [GeV]")
     low, high = axes.get_xlim()
     ticks = [m * 10**e for e in range(5) for m in (1, 2, 3, 5) if low <= m * 10**e <= high]
-    ticks = ticks if len(ticks) > 1 else list(np.linspace(low, high, 6)[1:-1].round())
+    if len(ticks) < 2:
+        ticks = [
+            t for t in MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high) if low < t < high
+        ]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set_xticks([], minor=True)
 
