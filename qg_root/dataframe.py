@@ -8,13 +8,13 @@ from typing import Any
 from qg_root.config import Executor, Reading, SoftDrop
 from qg_root.config_file import validate
 from qg_root.errors import UserError
-from qg_root.files import plain, to_json
-from qg_root.inputs import closure, layouts
+from qg_root.files import to_json
+from qg_root.inputs import layouts
 from qg_root.inputs.paths import Files, expand
 from qg_root.native import load_pyroot
 from qg_root.outputs.model_file import Model
 from qg_root.processors.executor import open_workers
-from qg_root.processors.sources import open_sources
+from qg_root.processors.sources import native_layout, open_sources
 from qg_root.processors.survey import Needs
 
 
@@ -39,7 +39,7 @@ def _layout(frame: Any, reading: Reading, like: Files | None) -> tuple[Any, floa
         # Looking at the data would start the user's event loop, so only names can decide.
         schema = {str(name): str(kind) for name, kind in root.qg.readable_columns(frame)}
         _, options = layouts.candidates(schema, reading)
-        if options[0].columns.jets.pt or len(options) == 1:
+        if options[0].columns.jets.pt:
             options = [o for o in options if o.columns.link == options[0].columns.link]
         if len(options) > 1:
             choice = "puppi=True or False, or " if options[-1].puppi else ""
@@ -47,10 +47,9 @@ def _layout(frame: Any, reading: Reading, like: Files | None) -> tuple[Any, floa
                 f"names do not tell which constituents make these jets; pass {choice}"
                 "like='one of the files', to settle it from the data"
             )
-        unit = closure.GEV_PER_UNIT[reading.units or "GeV"]
-        jet_unit = closure.GEV_PER_UNIT[reading.jet_units or reading.units or "GeV"]
-        settled = {"unit": unit, "jet_unit": jet_unit, "min_jet_pt": reading.min_jet_pt}
-        layout, radius = plain(options[0].columns) | settled, options[0].radius
+        units = reading.units or "GeV"
+        layout = native_layout(options[0], (units, reading.jet_units or units), reading)
+        radius = options[0].radius
     return root.qg.Layout.from_json(to_json(layout)), radius
 
 

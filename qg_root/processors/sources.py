@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from qg_root.config import Units
+from qg_root.config import Reading, Units
 from qg_root.errors import BadFileError, UserError
 from qg_root.files import plain
 from qg_root.inputs import closure, paths
@@ -21,6 +21,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def native_layout(
+    option: Candidate, units: tuple[Units, Units], reading: Reading
+) -> dict[str, Any]:
+    """As `qg::Layout` takes it, given the units of constituents and of jets."""
+    unit, jet_unit = (closure.GEV_PER_UNIT[name] for name in units)
+    settled = {"unit": unit, "jet_unit": jet_unit, "min_jet_pt": reading.min_jet_pt}
+    return dict(plain(option.columns)) | settled
+
+
 @dataclass(frozen=True)
 class Source:
     file: Survey
@@ -31,11 +40,8 @@ class Source:
 
     @property
     def layout(self) -> dict[str, Any]:
-        """As `qg::Layout` takes it."""
-        unit, jet_unit = (closure.GEV_PER_UNIT[name] for name in self.units)
-        settled = {"unit": unit, "jet_unit": jet_unit, "min_jet_pt": self.file.reading.min_jet_pt}
         no_ids: dict[str, Any] = {} if closure.has_event_numbers(self.evidence) else {"event": []}
-        return dict(plain(self.option.columns)) | settled | no_ids
+        return native_layout(self.option, self.units, self.file.reading) | no_ids
 
     @property
     def clustered_here(self) -> bool:

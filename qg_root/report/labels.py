@@ -30,8 +30,9 @@ def bin_name(bin: Section) -> str:
     return f"{span(bin['pt'])} GeV, {rapidity}"
 
 
-def point_name(point: Section) -> str:
-    return str(SoftDrop(**{key: point[key] for key in SoftDrop.model_fields}))
+def point_of(row: Section) -> SoftDrop:
+    """The SoftDrop point of a row of a scan."""
+    return SoftDrop(**{key: row[key] for key in SoftDrop.model_fields})
 
 
 def fraction_text(fraction: Section | None) -> str:

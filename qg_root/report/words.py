@@ -11,7 +11,7 @@ from qg_root.report.labels import (
     fraction_text,
     main_bin,
     number,
-    point_name,
+    point_of,
     with_error,
 )
 
@@ -66,7 +66,9 @@ def _run(results: Section) -> Iterator[str]:
 
 def _scan(scan: Section) -> Iterator[str]:
     def describe(row: Section) -> str:
-        return point_name(row) + (f" (accuracy {row['accuracy']:.3f})" if "accuracy" in row else "")
+        return str(point_of(row)) + (
+            f" (accuracy {row['accuracy']:.3f})" if "accuracy" in row else ""
+        )
 
     chosen, lowest = (scan["points"][scan[key]] for key in ("chosen", "lowest_kl"))
     if chosen["valid"]:

@@ -18,6 +18,7 @@ from qg_root.outputs import sections
 from qg_root.outputs.folder import open_folder
 from qg_root.outputs.results import Results
 from qg_root.outputs.sections import Section
+from qg_root.report.labels import point_of
 from qg_root.report.page import write_report
 
 MIN_OVERLAP = 0.8  # automatic bins end where the jets do, so two runs' edges differ a little
@@ -35,7 +36,7 @@ def _histograms(bin: Section) -> dict[SoftDrop, Mapping[str, Any]]:
     """At every point that the run has, its own first."""
     found = {SoftDrop(**bin["softdrop"]): bin["mixture"]["histogram"]}
     for row in bin.get("scan", {}).get("points", ()):
-        found[SoftDrop(**{key: row[key] for key in SoftDrop.model_fields})] = row["histogram"]
+        found[point_of(row)] = row["histogram"]
     return found
 
 

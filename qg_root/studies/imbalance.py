@@ -86,11 +86,14 @@ def _heavy_flavour(draw: Draw, like: BinFit) -> Section | None:
         return None
     weights = _by_flavour(draw, draw.jets["weight"])
     section: Section = {"fits": {}}
-    for name, kept in (("with c and b", np.ones_like(heavy)), ("without", ~heavy)):
-        fit = _fit(draw[kept], like).mixture
+    whole = _fit(draw, like).mixture
+    for name, fit, kept in (
+        ("with c and b", whole, np.ones_like(heavy)),
+        ("without", _fit(draw[~heavy], like).mixture, ~heavy),
+    ):
         found = validation.performance(_poisson(fit, draw), weights * kept)
         section["fits"][name] = sections.named(fit.parameters) | sections.headline(found)
-    section["flavours"] = validation.by_flavour(_poisson(_fit(draw, like).mixture, draw), weights)
+    section["flavours"] = validation.by_flavour(_poisson(whole, draw), weights)
     for name, rates in section["flavours"].items():
         rates["mean_nsd"] = np.average(draw.counts[:, 0], weights=weights[FLAVOURS.index(name)])
     return section
