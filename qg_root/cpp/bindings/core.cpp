@@ -16,6 +16,7 @@ struct FlatJets {
   std::array<Array<double>, 4> columns;
   Array<std::int64_t> offsets;
   Coordinates coordinates;
+  std::optional<Array<bool>> charged;
 
   py::ssize_t size() const { return offsets.size() - 1; }
 
@@ -24,16 +25,17 @@ struct FlatJets {
     const double *a = columns[0].data(), *b = columns[1].data();
     const double *c = columns[2].data(), *d = columns[3].data();
     for (auto i = offsets.data()[j]; i < offsets.data()[j + 1]; ++i)
-      jet.add({a[i], b[i], c[i], d[i]});
+      jet.add({a[i], b[i], c[i], d[i]}, 1, 0, charged && charged->data()[i]);
   }
 };
 
 FlatJets make_jets(std::array<Array<double>, 4> columns, Array<std::int64_t> offsets,
-                   Coordinates coordinates) {
+                   Coordinates coordinates, std::optional<Array<bool>> charged) {
   const std::int64_t *first = offsets.data(), *last = first + offsets.size();
   require(first != last && *first >= 0 && std::is_sorted(first, last), "offsets must ascend");
   for (const auto& column : columns) require(column.size() >= last[-1], "a column is too short");
-  return {columns, offsets, coordinates};
+  require(!charged || charged->size() >= last[-1], "a column is too short");
+  return {columns, offsets, coordinates, charged};
 }
 
 py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
@@ -54,7 +56,7 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
         throw Error("jet " + std::to_string(j) + ": " + error.what() + "; mend or drop it");
       }
       if (width && jet.size())
-        compute_features(counter.history(), counter.splittings(), recipe.radius,
+        compute_features(jet, counter.history(), counter.splittings(), recipe.radius,
                          &features[j * width]);
     }
   }
@@ -154,7 +156,8 @@ PYBIND11_MODULE(_core, module) {
       .value("PtEtaPhiE", Coordinates::PtEtaPhiE)
       .value("PxPyPzE", Coordinates::PxPyPzE);
   py::class_<FlatJets>(module, "FlatJets")
-      .def(py::init(&make_jets))
+      .def(py::init(&make_jets), py::arg("columns"), py::arg("offsets"), py::arg("coordinates"),
+           py::arg("charged") = py::none())
       .def("count", &count)
       .def("history", &merge_history);
   py::class_<Model>(module, "Model")

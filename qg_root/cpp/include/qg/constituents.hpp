@@ -32,12 +32,13 @@ class Constituents {
   void reset(Coordinates coordinates) {
     coordinates_ = coordinates;
     momenta_.clear();
+    charged_.clear();
   }
 
   /// Add a particle whose four-momentum is multiplied by `scale` (units, a PUPPI weight).
   /// A negative mass becomes 0. Padding (no pT) and particles below `min_pt` are left out.
   /// Throws BadJet for a value that is no momentum, and past kMaxConstituents.
-  void add(Momentum p, double scale = 1, double min_pt = 0) {
+  void add(Momentum p, double scale = 1, double min_pt = 0, bool charged = false) {
     const bool cartesian = coordinates_ == Coordinates::PxPyPzE;
     const bool has_mass = !cartesian && coordinates_ != Coordinates::PtEtaPhiE;
     const double pt = transverse_momentum(p, coordinates_) * scale;
@@ -53,10 +54,13 @@ class Constituents {
     // max(mass, 0) without a branch: photons and hadrons come in no predictable order.
     const double last = 0.5 * (p[3] + std::abs(p[3])), spatial = cartesian ? scale : 1;
     momenta_.push_back({p[0] * scale, p[1] * spatial, p[2] * spatial, last * scale});
+    charged_.push_back(charged);
   }
 
   Coordinates coordinates() const { return coordinates_; }
   const std::vector<Momentum>& momenta() const { return momenta_; }
+  /// 1 for each particle that has a charge, of whichever sign.
+  const std::vector<float>& charged() const { return charged_; }
   std::size_t size() const { return momenta_.size(); }
 
   /// The sum of the four-momenta, as (px, py, pz, E).
@@ -68,6 +72,7 @@ class Constituents {
 
   Coordinates coordinates_;
   std::vector<Momentum> momenta_;
+  std::vector<float> charged_;
 };
 
 }  // namespace qg

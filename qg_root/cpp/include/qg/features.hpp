@@ -13,8 +13,9 @@ namespace qg {
 /// name, so a name keeps its meaning for good.
 const std::vector<std::string>& feature_names();
 
-/// Write one finite value a feature to `out`. `radius` is R0.
-void compute_features(const History& history, const std::vector<Splitting>& splittings,
-                      double radius, float* out);
+/// Write one finite value a feature to `out`, given the jet's history and its primary splittings.
+/// `radius` is R0.
+void compute_features(const Constituents& constituents, const History& history,
+                      const std::vector<Splitting>& splittings, double radius, float* out);
 
 }  // namespace qg

@@ -18,6 +18,9 @@ constexpr int kLundCells = 4;  // a side: R0 / angle = 1, 4, 16, 64 and kT = 1/8
 constexpr float kLnLundStep = 1.3862944f;  // ln 4
 constexpr double kLowestLundKt = 0.125;
 
+// Angles that do not scale with R0: a wider jet gains mostly radiation that is not its own.
+constexpr float kInner = 0.4f, kCore = 0.15f;
+
 // Keep logarithms and ratios finite for a jet of one particle, or of next to no momentum.
 constexpr float kShapeFloor = 1e-3f;
 constexpr double kTinyPt = 1e-30;
@@ -26,6 +29,13 @@ constexpr double kTinyPt = 1e-30;
 template <class Value>
 Value step(Value value2, float threshold) {
   return value2 / (value2 + threshold * threshold);
+}
+
+/// Falls from 1 to 0 as an angle passes `reach`, beyond which uniform radiation outweighs the
+/// jet's.
+template <class Value>
+Value within(Value angle2, float reach) {
+  return 1 - step(angle2, reach);
 }
 
 float root(float value) { return std::sqrt(value); }
@@ -43,6 +53,7 @@ double distance_in_phi(const Node& a, const Node& b) {
 
 struct Jet {
   const std::vector<Node>& nodes;
+  const std::vector<float>& charged;
   int constituents;
   double per_pt;       // 1 / scalar sum of pT
   double per_radius2;  // 1 / R0^2
@@ -51,6 +62,7 @@ struct Jet {
 /// What lies below a node of the history.
 struct Branch {
   float size;     // constituents
+  float charged;  // of them
   float subjets;  // resolved at kT = 1/8 GeV: the size's infrared- and collinear-safe twin
 };
 
@@ -65,7 +77,7 @@ Group* groups_for(std::vector<Group>& storage, int count) {
 
 float* write_constituent_features(const Jet& jet, float* out) {
   struct Particles {
-    Four pt, y, phi;  // the direction is relative to the jet's axis
+    Four pt, y, phi, charged;  // the direction is relative to the jet's axis
   };
   thread_local std::vector<Particles> storage;
   Particles* groups = groups_for(storage, jet.constituents);
@@ -74,35 +86,48 @@ float* write_constituent_features(const Jet& jet, float* out) {
     groups[i / 4].pt[i % 4] = jet.nodes[i].pt;
     groups[i / 4].y[i % 4] = jet.nodes[i].y - axis.y;
     groups[i / 4].phi[i % 4] = distance_in_phi(jet.nodes[i], axis);
+    groups[i / 4].charged[i % 4] = jet.charged[i];
   }
 
   Four above_1gev{}, z2{}, root_z{}, fourth_root_z{}, les_houches{}, width{};
+  Four inner{}, core{}, edge{}, tracks[7] = {};
   for (int g = 0; 4 * g < jet.constituents; ++g) {
-    const auto& [pt, y, phi] = groups[g];
+    const auto& [pt, y, phi, charged] = groups[g];
     const Four z = pt * static_cast<float>(jet.per_pt);
-    const Four angle = root((y * y + phi * phi) * static_cast<float>(jet.per_radius2));
-    above_1gev += step(pt * pt, 1);
+    const Four delta_r2 = y * y + phi * phi,
+               angle2 = delta_r2 * static_cast<float>(jet.per_radius2);
+    const Four angle = root(angle2), hard = step(pt * pt, 1), half_power = root(z);
+    const Four present = pt > 0 ? Four{} + 1 : Four{}, in_core = within(delta_r2, kCore);
+    above_1gev += hard;
     z2 += z * z;
-    root_z += root(z);
-    fourth_root_z += root(root(z));
+    root_z += half_power;
+    fourth_root_z += root(half_power);
     les_houches += z * root(angle);
     width += z * angle;
+    inner += present * within(delta_r2, kInner);
+    core += present * in_core;
+    edge += step(angle2 * angle2 * angle2, 0.75f * 0.75f * 0.75f);
+    Four* track = tracks;
+    for (const Four term : {present, hard, in_core, z, half_power, z * z, z * angle})
+      *track++ += charged * term;
   }
   *out++ = root(jet.constituents);
   *out++ = root(sum(above_1gev));
   for (const Four shape : {z2, root_z, fourth_root_z, les_houches, width}) *out++ = ln_sum(shape);
+  for (const Four count : {inner, core, edge}) *out++ = root(sum(count));
+  for (int i = 0; i < 7; ++i) *out++ = i == 3 || i == 4 ? sum(tracks[i]) : root(sum(tracks[i]));
   return out;
 }
 
 /// Sums over every merge. Also fills `branches`, one a node.
 float* write_tree_features(const Jet& jet, Branch* branches, float* out) {
   struct Merges {
-    Four kt2, pt, delta_r2;
+    Four kt2, pt, delta_r2, charged_share;
   };
   thread_local std::vector<Merges> storage;
   const int merges = jet.constituents - 1;
   Merges* groups = groups_for(storage, merges);
-  std::fill_n(branches, jet.constituents, Branch{1, 1});
+  for (int i = 0; i < jet.constituents; ++i) branches[i] = {1, jet.charged[i], 1};
   for (int i = 0; i < merges; ++i) {
     const Node& merge = jet.nodes[jet.constituents + i];
     const double soft = jet.nodes[merge.softer].pt;
@@ -111,29 +136,35 @@ float* write_tree_features(const Jet& jet, Branch* branches, float* out) {
     groups[i / 4].pt[i % 4] = soft + jet.nodes[merge.harder].pt;
     groups[i / 4].delta_r2[i % 4] = merge.delta_r2;
     const Branch harder = branches[merge.harder], softer = branches[merge.softer];
+    groups[i / 4].charged_share[i % 4] = softer.charged / softer.size;
     // An unresolved merge adds no subjet, whatever the softer branch holds.
-    branches[jet.constituents + i] = {harder.size + softer.size,
+    branches[jet.constituents + i] = {harder.size + softer.size, harder.charged + softer.charged,
                                       harder.subjets + step(kt2, 0.125f) * softer.subjets};
   }
 
   Four count[4] = {}, by_root_x[4] = {}, by_x[2] = {}, wide{}, kt_sum{}, root_kt_sum{};
+  Four inner{}, core{}, tracks{};
   const float per_pt = jet.per_pt, per_radius2 = jet.per_radius2, per_radius = root(per_radius2);
   for (int g = 0; 4 * g < merges; ++g) {
-    const auto& [kt2, pt, delta_r2] = groups[g];
+    const auto& [kt2, pt, delta_r2, charged_share] = groups[g];
     const Four x = pt * per_pt, root_x = root(x), scaled_kt = root(kt2) * per_pt * per_radius;
+    const Four resolved = step(kt2, 0.5f) * root_x;
     count[0] += step(kt2, 0.125f);
     count[1] += step(kt2, 1);
     count[2] += step(kt2, 2);
     count[3] += step(kt2, 4);
     by_root_x[0] += step(kt2, 0.125f) * root_x;
     by_root_x[1] += step(kt2, 0.25f) * root_x;
-    by_root_x[2] += step(kt2, 0.5f) * root_x;
+    by_root_x[2] += resolved;
     by_root_x[3] += step(kt2, 1) * root_x;
     by_x[0] += step(kt2, 0.25f) * x;
     by_x[1] += step(kt2, 1) * x;
     wide += step(kt2, 0.0625f) * step(delta_r2 * per_radius2, 0.25f);
     kt_sum += scaled_kt;
     root_kt_sum += root(scaled_kt);
+    inner += resolved * within(delta_r2, kInner);
+    core += resolved * within(delta_r2, kCore);
+    tracks += resolved * charged_share;
   }
   for (const Four lanes : count) *out++ = root(sum(lanes));
   for (const Four lanes : by_root_x) *out++ = sum(lanes);
@@ -141,6 +172,7 @@ float* write_tree_features(const Jet& jet, Branch* branches, float* out) {
   *out++ = sum(wide);
   *out++ = ln_sum(kt_sum);
   *out++ = ln_sum(root_kt_sum);
+  for (const Four lanes : {inner, core, tracks}) *out++ = sum(lanes);
   return out;
 }
 
@@ -149,14 +181,15 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
                               const Branch* branches, float* out) {
   float root_size = 0, x_root_size = 0, narrow_x_root_size = 0, by_x = 0, narrow_by_x = 0;
   float hard_z = 0, hard_share = 0, hard_per_core = 0, wide_root_core = 0, narrow_root_core = 0;
-  float root_subjets = 0;
+  float root_subjets = 0, inner_root_subjets = 0, core_root_size = 0;
+  float root_charged = 0, x_root_charged = 0, wide_root_charged_core = 0;
   const Node* parent = &jet.nodes.back();
   for (const Splitting& splitting : splittings) {
     const Node& core = jet.nodes[parent->harder];
     const double soft = jet.nodes[splitting.emission].pt;
     const float kt2 = soft * soft * splitting.delta_r2;
     const float x = (soft + core.pt) * jet.per_pt;
-    const auto [size, subjets] = branches[splitting.emission];
+    const auto [size, charged, subjets] = branches[splitting.emission];
     const float core_size = branches[parent->harder].size;
     const float angle2 = splitting.delta_r2 * jet.per_radius2;
     const float wide = step(angle2, 0.375f), narrow = 1 - step(angle2, 0.1f);
@@ -173,11 +206,17 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
     by_x += perturbative * x;
     narrow_by_x += narrow * perturbative * x;
     root_subjets += resolved * root(subjets);
+    inner_root_subjets += resolved * root(subjets) * within<float>(splitting.delta_r2, kInner);
+    core_root_size += resolved * root(size) * within<float>(splitting.delta_r2, kCore);
+    root_charged += resolved * root(charged);
+    x_root_charged += step(kt2, 0.5f) * x * root(charged);
+    wide_root_charged_core += wide * resolved * root(branches[parent->harder].charged);
     parent = &core;
   }
   for (const float total :
        {root_size, x_root_size, narrow_x_root_size, wide_root_core, narrow_root_core, hard_share,
-        hard_per_core, hard_z, by_x, narrow_by_x, root_subjets})
+        hard_per_core, hard_z, by_x, narrow_by_x, root_subjets, inner_root_subjets, core_root_size,
+        root_charged, x_root_charged, wide_root_charged_core})
     *out++ = total;
   return out;
 }
@@ -213,16 +252,20 @@ const std::vector<std::string>& feature_names() {
     std::vector<std::string> all{
         // write_constituent_features
         "sqrt_constituents", "sqrt_constituents_1gev", "ln_sum_z2", "ln_sum_sqrt_z",
-        "ln_sum_fourth_root_z", "ln_les_houches", "ln_width",
+        "ln_sum_fourth_root_z", "ln_les_houches", "ln_width", "sqrt_constituents_inner",
+        "sqrt_constituents_core", "sqrt_constituents_edge", "sqrt_charged", "sqrt_charged_1gev",
+        "sqrt_charged_core", "charged_z", "charged_sqrt_z", "sqrt_charged_z2", "sqrt_charged_width",
         // write_tree_features
         "sqrt_tree_kt0.125", "sqrt_tree_kt1", "sqrt_tree_kt2", "sqrt_tree_kt4",
         "tree_sqrt_x_kt0.125", "tree_sqrt_x_kt0.25", "tree_sqrt_x_kt0.5", "tree_sqrt_x_kt1",
         "tree_x_kt0.25", "tree_x_kt1", "tree_wide", "ln_tree_sum_kt", "ln_tree_sum_sqrt_kt",
+        "tree_sqrt_x_inner", "tree_sqrt_x_core", "tree_sqrt_x_charged",
         // write_primary_features
         "primary_sqrt_size", "primary_x_sqrt_size", "primary_narrow_x_sqrt_size",
         "primary_wide_sqrt_core", "primary_narrow_sqrt_core", "primary_hard_size_share",
         "primary_hard_per_core", "primary_hard_z", "primary_x", "primary_narrow_x",
-        "primary_sqrt_subjets"};
+        "primary_sqrt_subjets", "primary_sqrt_subjets_inner", "primary_sqrt_size_core",
+        "primary_sqrt_charged", "primary_x_sqrt_charged", "primary_wide_sqrt_charged_core"};
     for (int a = 0; a < kLundCells; ++a)
       for (int k = 0; k < kLundCells; ++k)
         all.push_back("lund_angle" + std::to_string(a) + "_kt" + std::to_string(k));
@@ -231,15 +274,16 @@ const std::vector<std::string>& feature_names() {
   return names;
 }
 
-void compute_features(const History& history, const std::vector<Splitting>& splittings,
-                      double radius, float* out) {
+void compute_features(const Constituents& constituents, const History& history,
+                      const std::vector<Splitting>& splittings, double radius, float* out) {
   thread_local std::vector<Branch> branches;
   if (branches.size() < history.nodes.size()) branches.resize(history.nodes.size());
 
   // The scalar sum, because the vector sum can vanish.
   double pt = kTinyPt;
   for (int i = 0; i < history.constituents(); ++i) pt += history.nodes[i].pt;
-  const Jet jet{history.nodes, history.constituents(), 1 / pt, 1 / (radius * radius)};
+  const Jet jet{history.nodes, constituents.charged(), history.constituents(), 1 / pt,
+                1 / (radius * radius)};
 
   out = write_constituent_features(jet, out);
   out = write_tree_features(jet, branches.data(), out);

@@ -26,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SoftDrop, z_cut, beta, theta_cut)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bin, pt, abs_y)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Selection, pt, abs_eta, abs_y, jets, events)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Region, sample, selection)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, radius, points, engine, features,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, radius, points, engine, features, charges,
                                                 min_constituent_pt, charged_only, smearing, seed,
                                                 selection, regions, weight, extras, skip_bad_jets)
 

@@ -15,8 +15,8 @@ double smearing_width(double pt) {
 void smear(const Constituents& jet, double scale, std::uint64_t seed, std::uint64_t event_key,
            Constituents& smeared) {
   smeared.reset(Coordinates::PtEtaPhiM);
-  for (const Momentum& stored : jet.momenta()) {
-    Momentum p = to_pt_eta_phi_m(stored, jet.coordinates());
+  for (std::size_t i = 0; i < jet.size(); ++i) {
+    Momentum p = to_pt_eta_phi_m(jet.momenta()[i], jet.coordinates());
     const std::uint64_t key = mix_number(mix_number(mix_number(event_key, p[0]), p[1]), p[2]);
     // Box-Muller. Single precision is ample for noise, and twice as fast.
     const float length = std::sqrt(-2 * std::log(float(uniform(key, seed, Stream::Smearing))));
@@ -24,7 +24,7 @@ void smear(const Constituents& jet, double scale, std::uint64_t seed, std::uint6
     const double step = scale * smearing_width(p[0]) * length;
     p[1] += step * std::cos(angle);
     p[2] += step * std::sin(angle);
-    smeared.add(p);
+    smeared.add(p, 1, 0, jet.charged()[i]);
   }
 }
 

@@ -41,6 +41,7 @@ JetReader::JetReader(Columns& columns, const Layout& layout, const Recipe& recip
       radius_(recipe.radius),
       min_pt_(recipe.min_constituent_pt),
       charged_only_(recipe.charged_only),
+      reads_charge_(recipe.charged_only || recipe.charges),
       pt_(columns.read(layout.jets.pt)),
       eta_(columns.read(layout.jets.eta)),
       y_(columns.read(layout.jets.y)),
@@ -84,11 +85,14 @@ JetReader::Source JetReader::attach(Columns& columns, const ParticleColumns& c) 
   source.weight = columns.read(c.weight);
   source.id = columns.read(c.id);
   source.neutral = c.neutral;
-  if (charged_only_ && !c.neutral) {
+  if (reads_charge_ && !c.neutral) {
     source.charge = columns.read(c.charge);
     if (!source.charge) source.pdg_id = columns.read(c.pdg_id);
     if (!source.charge && !source.pdg_id)
-      throw Error("charged_only needs the constituents' charge or PDG id; name that column");
+      throw Error(charged_only_
+                      ? "charged_only needs the constituents' charge or PDG id; name that column"
+                      : "the model needs the constituents' charge or PDG id; name that column, "
+                        "or fit a model with fit.features: no_charge");
   }
   for (const Handle& column : source.momentum)
     expect(column, layout_.link == Link::Nested ? Shape::Nested : Shape::Array);
@@ -217,9 +221,10 @@ void JetReader::gather(std::size_t jet, Constituents& out, bool cuts) const {
       throw BadJet("'" + (references_ ? references_ : constituent_index_).name +
                    "' has an index out of range: it points to a constituent that is not stored");
     const Source& source = sources_[s];
-    if (cuts && charged_only_ && !charged(source, i)) continue;
+    const bool is_charged = reads_charge_ && charged(source, i);
+    if (cuts && charged_only_ && !is_charged) continue;
     const double weight = source.weight ? (*row_)[source.weight][i] : 1;
-    out.add(momentum(source, i), layout_.unit * weight, cuts ? min_pt_ : 0);
+    out.add(momentum(source, i), layout_.unit * weight, cuts ? min_pt_ : 0, is_charged);
   }
 }
 

@@ -63,7 +63,7 @@ class JetReader {
 
   Layout layout_;
   double radius_, min_pt_;
-  bool charged_only_;
+  bool charged_only_, reads_charge_;
   std::vector<Source> sources_;
   Handle pt_, eta_, y_, mass_, raw_factor_, flavour_, flavour_index_;
   Handle jet_index_, constituent_index_, references_;

@@ -77,9 +77,10 @@ void Processor::decluster(std::size_t jet, Jet& record, std::int16_t* counts, fl
   if (constituents_.size() == 0) return void(record.status = kNoConstituents);
   const bool smears = recipe_.smearing > 0;
   if (smears) smear(constituents_, recipe_.smearing, recipe_.seed, record.event_key, smeared_);
-  counter_.count(smears ? smeared_ : constituents_, counts);
+  const Constituents& seen = smears ? smeared_ : constituents_;
+  counter_.count(seen, counts);
   if (recipe_.features && record.status == kTagged)
-    compute_features(counter_.history(), counter_.splittings(), recipe_.radius, features);
+    compute_features(seen, counter_.history(), counter_.splittings(), recipe_.radius, features);
 }
 
 void Processor::process(const Row& row, JetTable& table) {
