@@ -69,18 +69,25 @@ target_include_directories(qg_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR}
 target_link_libraries(qg_core PRIVATE ${FASTJET_LIBRARY} nlohmann_json::nlohmann_json)
 
 # Data frames, friends and RooFit
-set(io_sources columns.cpp dataframe.cpp friend_writer.cpp friends.cpp histogram_file.cpp
-               input_file.cpp jet_reader.cpp processor.cpp roofit.cpp root_session.cpp tasks.cpp)
+set(io_sources baskets.cpp columns.cpp dataframe.cpp expression.cpp expression_text.cpp
+               frame_columns.cpp frame_guard.cpp friend_writer.cpp friends.cpp histogram_file.cpp
+               identity.cpp input_file.cpp interpreter.cpp jet_reader.cpp processor.cpp roofit.cpp
+               root_session.cpp tasks.cpp tree_columns.cpp)
 list(TRANSFORM io_sources PREPEND ${cpp}/src/io/)
 add_custom_command(
   OUTPUT nested_vectors.cxx
   COMMAND ROOT::rootcling -f nested_vectors.cxx -s libqg_root.so vector ${cpp}/src/io/LinkDef.h
   BYPRODUCTS libqg_root_rdict.pcm
   DEPENDS ${cpp}/src/io/LinkDef.h)
+foreach(header column prelude)
+  file(READ ${cpp}/src/io/${header}.hpp ${header}_text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cpp}/src/io/${header}.hpp)
+endforeach()
+configure_file(${cpp}/src/io/prelude_text.hpp.in prelude_text.hpp @ONLY)
 add_library(qg_root SHARED ${io_sources} nested_vectors.cxx)
 target_compile_features(qg_root PUBLIC cxx_std_${ROOT_CXX_STANDARD})
 target_compile_options(qg_root PRIVATE -O3 -fno-semantic-interposition)
-target_include_directories(qg_root PRIVATE ${cpp}/src)
+target_include_directories(qg_root PRIVATE ${cpp}/src ${PROJECT_BINARY_DIR})
 target_link_libraries(qg_root PUBLIC qg_core ROOT::ROOTDataFrame ROOT::RooFit
                       PRIVATE ROOT::ROOTNTuple nlohmann_json::nlohmann_json)
 

@@ -126,7 +126,8 @@ GENERATORS = {
     "4c": Generator("pythia", ("Tune:ee = 3", "Tune:pp = 5")),
     "cuetp8m1": Generator("pythia", ("Tune:pp = 18",)),
     "strong_shower": Generator(
-        "pythia", ("TimeShower:alphaSvalue = 0.145", "StringZ:aLund = 0.5", "TimeShower:pTmin = 0.7")
+        "pythia",
+        ("TimeShower:alphaSvalue = 0.145", "StringZ:aLund = 0.5", "TimeShower:pTmin = 0.7"),
     ),
     "vincia": Generator("pythia", ("PartonShowers:model = 2",), jets=700),
     "herwig": Generator("herwig"),

@@ -15,7 +15,7 @@ from qg_root.native import load_core
 Floats = NDArray[np.floating]
 Random = np.random.Generator
 
-JET = np.dtype([(name, "f4") for name in "flavour pt eta y hard_pt true_pt size".split()])
+JET = np.dtype([(name, "f4") for name in ["flavour", "pt", "eta", "y", "hard_pt", "true_pt", "size"]])
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,10 @@ def settings(top: Path) -> Iterator[Setting]:
             suffix = f"_{alter.__name__}" if alter else ""
             stored = path.with_name(f"{path.stem}{suffix}.npy")
             if not stored.exists():
-                jets, random = Jets.read(path), np.random.default_rng(zlib.crc32(stored.name.encode()))
+                jets, random = (
+                    Jets.read(path),
+                    np.random.default_rng(zlib.crc32(stored.name.encode())),
+                )
                 np.save(stored, (alter(jets, random) if alter else jets).features())
             features = np.load(stored, mmap_mode="r")
             yield Setting(generator, view + suffix, float(radius), np.fromfile(path, JET), features)

@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qg_root import studies as studies
     from qg_root.applying import apply_model as apply_model
     from qg_root.arrays import fit as fit
     from qg_root.arrays import fit_histogram as fit_histogram
@@ -36,6 +37,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("qg_root")
+    if name == "studies":
+        return importlib.import_module("qg_root.studies")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"qg_root.{module}"), name)
@@ -43,4 +46,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(name for names in _HOMES.values() for name in names)
+    return sorted(["studies", *(name for names in _HOMES.values() for name in names)])

@@ -9,8 +9,9 @@ from qg_root.config import Executor, Reading, Selection
 from qg_root.errors import UserError
 from qg_root.inputs import closure
 from qg_root.inputs.paths import Files, expand
-from qg_root.outputs.folder import check_places, move_all, staged_files, staging
+from qg_root.outputs.folder import WORK, check_places, staging
 from qg_root.outputs.model_file import Model
+from qg_root.outputs.shared_folder import add_friends, replaced_friends
 from qg_root.processors.executor import open_workers
 from qg_root.processors.records import Recipe, Region, measure
 from qg_root.processors.sources import Source, open_sources
@@ -19,6 +20,7 @@ from qg_root.processors.tagging import Tagger, write_friends
 from qg_root.progress import Progress, silent
 from qg_root.stages.job import expressions
 from qg_root.stages.provenance import statuses
+from qg_root.stages.reading import Doubt, input_doubts
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Applied:
     friends: list[Path]
     jets: dict[str, int]  # by status
     notes: list[str]
+    doubts: list[Doubt]
 
 
 def _check_radius(source: Source, model: Model, stated: float | None) -> None:
@@ -69,17 +72,14 @@ def _regions(model: Model, source: Source, sample: str | None) -> list[Region]:
     ]
 
 
-def _check_free(friend: Path, source: Source) -> None:
-    """An earlier `apply` may have left the friend of another file of this name."""
-    if friend.exists():
-        from qg_root.outputs.friends import describe_friend
-
-        about = describe_friend(friend)
-        if source.file.path != about["path"] and source.file.identity != about["identity"]:
-            raise UserError(
-                f"{friend}: is the friend of {about['path']}, and {source.file.path} would "
-                "overwrite it; choose another folder, or tag both files in one command"
-            )
+def _inherited(model: Model) -> dict[str, Any]:
+    """How the model's files were read."""
+    reading = dict(model.document["reading"])
+    # Format 1 may say `puppi: false` of NanoAOD v15, where that had no effect.
+    particles = model.document["layout"]["constituents"][0]
+    if model.document["format"] == 1 and particles.get("pt") == "PFCand_pt":
+        reading.pop("puppi", None)
+    return reading
 
 
 def apply_model(
@@ -90,6 +90,7 @@ def apply_model(
     sample: str | None = None,
     reading: dict[str, Any] | None = None,
     smearing: bool = True,
+    trusted: bool = False,
     threads: int | None = None,
     client: Any = None,
     progress: Progress = silent,
@@ -98,6 +99,7 @@ def apply_model(
 
     `sample` names the sample whose gluon fraction applies. `reading` overrides keys of the
     model's `input` section, such as `jets`. Without `smearing`, a model's smearing is left out.
+    Unless `trusted`, the model's selection may only compute on columns.
     """
     model = model if isinstance(model, Model) else Model.load(model)
     paths = expand(files)
@@ -107,13 +109,13 @@ def apply_model(
     recipe = _recipe(model) if smearing else replace(_recipe(model), smearing=0)
     stated = {key: value for key, value in (reading or {}).items() if value is not None}
     needs = Needs(
-        Reading(**model.document["reading"] | stated),
+        Reading(**_inherited(model) | stated),
         expressions=expressions(recipe.selection),
         charged_only=recipe.charged_only,
         inherited=tuple(key for key in Reading.model_fields if key not in stated),
     )
     with (
-        staging(folder) as stage,
+        staging(folder / WORK, "apply-") as stage,
         open_workers(threads, Executor(), client, progress) as workers,
     ):
         sources, _ = open_sources(dict.fromkeys(paths, needs), workers, None)
@@ -121,12 +123,12 @@ def apply_model(
         for source in sources:
             if source.file.identity not in known or source.file.jets != model.reading.jets:
                 _check_radius(source, model, stated.get("radius"))
-            _check_free(folder / "friends" / source.friend, source)
+        replaced_friends(folder, sources, model.digest)  # to refuse before the work
         regions = [(source, _regions(model, source, sample)) for source in sources]
-        records = measure(regions, recipe, workers, stage / "records")
+        records = measure(regions, recipe, workers, stage / "records", trusted=trusted)
         tagger = Tagger(model.text, model.digest, model.points)
         tally = write_friends(records, tagger, stage, workers)
-        move_all([(stage / name, folder / name) for name in staged_files(stage)])
+        friends = add_friends(folder, stage, sources, model.digest)
 
     notes = []
     if not sample and any(region.sample < 0 for _, listed in regions for region in listed):
@@ -139,4 +141,4 @@ def apply_model(
             f"Constituents were smeared by {recipe.smearing:g} σ₀, as in the model's run; "
             "--no-smearing leaves them as they are."
         )
-    return Applied([folder / "friends" / s.friend for s in sources], statuses(tally), notes)
+    return Applied(friends, statuses(tally), notes, input_doubts(records))

@@ -1,10 +1,12 @@
 """nSD and fits on NumPy and Awkward arrays. Nothing here imports ROOT."""
 
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qg_root import jagged
 from qg_root.errors import UserError
 from qg_root.files import to_json
 from qg_root.models.histogram import Histogram
@@ -19,23 +21,41 @@ COORDINATES = {
     "pt_eta_phi_e": "PtEtaPhiE",
     "px_py_pz_e": "PxPyPzE",
 }
+DIFFERENT_SHAPES = "the arrays differ in shape; give each a value for every constituent"
 
 
-def _flatten(column: Any) -> tuple[NDArray[Any], NDArray[np.int64], Any]:
-    """The values, each jet's number of them, and the outer shape: a tuple, or lists' lengths."""
-    if isinstance(column, np.ndarray) and column.dtype != object:
-        sizes = np.full(int(np.prod(column.shape[:-1])), column.shape[-1])
-        return np.ma.filled(column, 0).ravel(), sizes, column.shape[:-1]
+def _padded(given: list[Any]) -> tuple[list[NDArray[Any]], Any]:
+    shapes = {column.shape for column in given if not jagged.is_scalar(column)}
+    if len(shapes) > 1:
+        raise UserError(DIFFERENT_SHAPES)
+    (shape,) = shapes
+    columns = [np.broadcast_to(np.ma.getdata(column), shape) for column in given]
+    masked = reduce(np.logical_or, map(np.ma.getmask, given))
+    if masked.any():
+        columns = [np.where(masked, 0, column) for column in columns]
+    return [column.ravel() for column in columns], np.full(shape[:-1], shape[-1])
+
+
+def _flatten(given: list[Any]) -> tuple[list[NDArray[Any]], Any]:
+    """The four columns, flat, and each jet's number of rows in them.
+
+    A constituent that is masked in any column is left out, or becomes padding.
+    """
+    if all(map(jagged.is_scalar, given)):
+        given = [np.ma.atleast_1d(column) for column in given]
+    if all(map(jagged.is_rectangular, given)):
+        return _padded(given)
     import awkward as ak
 
-    jets = ak.Array(list(column) if isinstance(column, np.ndarray) else column)
-    jets, outer = ak.fill_none(jets, 0, axis=-1), []
-    if jets.ndim == 1:
-        return _flatten(jets.to_numpy())
-    while jets.ndim > 2:
-        outer.append(ak.to_numpy(ak.fill_none(ak.num(jets), 0)))
-        jets = ak.flatten(jets)
-    return ak.flatten(jets).to_numpy(), ak.fill_none(ak.num(jets), 0).to_numpy(), outer
+    arrays = [jagged.as_awkward(column) for column in given]
+    depths = {array.ndim for array in arrays if not jagged.is_scalar(array)}
+    try:
+        (depth,) = depths
+        columns = [ak.drop_none(column, axis=-1) for column in ak.broadcast_arrays(*arrays)]
+    except ValueError:
+        raise UserError(DIFFERENT_SHAPES) from None
+    sizes = ak.num(columns[0], axis=-1) if depth > 1 else len(columns[0])
+    return [jagged.take_values(column)[0] for column in columns], sizes
 
 
 def nsd(
@@ -54,7 +74,8 @@ def nsd(
     """The SoftDrop multiplicity of each jet; -1 for a jet without constituents.
 
     The last axis runs over a jet's constituents: jagged in Awkward, or padded with zeros in
-    NumPy. The result has the other axes. `radius` is R0. With `coordinates` the four arrays may
+    NumPy. The result has the other axes. Masked constituents are left out, a missing jet stays
+    missing, and a scalar holds for all. `radius` is R0. With `coordinates` the four arrays may
     be "pt_y_phi_m", "pt_eta_phi_e" or "px_py_pz_e" instead.
 
     >>> nsd([[400, 100], [500]], [[0, 0.2], [0]], [[0, 0], [0]], radius=0.4).tolist()
@@ -64,11 +85,8 @@ def nsd(
         raise UserError(f"coordinates must be one of {', '.join(COORDINATES)}")
     if mass is None and coordinates.endswith("e"):
         raise UserError(f"{coordinates} needs the energy as the fourth array")
-    given = [_flatten(column) for column in (pt, eta, phi, mass) if column is not None]
-    _, sizes, outer = given[0]
-    if not all(np.array_equal(sizes, other) for _, other, _ in given):
-        raise UserError("the arrays differ in shape; give each a value for every constituent")
-    columns = [values for values, _, _ in given] + [np.zeros(sizes.sum())] * (mass is None)
+    columns, shaped = _flatten([pt, eta, phi, 0.0 if mass is None else mass])
+    sizes, restore = jagged.take_values(shaped)
 
     core = load_core()
     kind = getattr(core.Coordinates, COORDINATES[coordinates])
@@ -78,17 +96,13 @@ def nsd(
     recipe = to_json({"radius": radius, "points": [point], "engine": engine})
     offsets = np.append(0, np.cumsum(sizes))
     counts = core.FlatJets(columns, offsets, kind).count(recipe)[0][:, 0].astype(np.int32)
-    if isinstance(outer, tuple):
-        return counts.reshape(outer)[()]
-    import awkward as ak
-
-    for lengths in reversed(outer):
-        counts = ak.unflatten(counts, lengths)
-    return ak.Array(counts)
+    return restore(counts)
 
 
-def fit(nsd: Any, weights: ArrayLike | None = None) -> "MixtureFit":
+def fit(nsd: Any, weights: Any = None) -> "MixtureFit":
     """Fit the paper's Poisson mixture to the nSD of some jets of similar pT.
+
+    Jets that are masked in either array are left out.
 
     >>> counts = np.random.default_rng(1).poisson([2, 6], size=(20_000, 2)).ravel()
     >>> found = fit(counts)
@@ -97,13 +111,18 @@ def fit(nsd: Any, weights: ArrayLike | None = None) -> "MixtureFit":
     """
     from qg_root.models.mixture import fit_mixture
 
-    if getattr(nsd, "ndim", 1) > 1:
+    if weights is not None and not jagged.is_scalar(nsd):
         import awkward as ak
 
-        if weights is not None:
-            weights = ak.ravel(ak.broadcast_arrays(ak.from_regular(ak.Array(nsd)), weights)[1])
-        nsd = ak.ravel(nsd)
-    return fit_mixture(Histogram.of_jets(nsd, weights))
+        try:
+            counts, weights = jagged.as_awkward(nsd), jagged.as_awkward(weights)
+            nsd, weights = ak.broadcast_arrays(counts, weights)
+            if nsd.ndim != counts.ndim:
+                raise ValueError
+        except ValueError:
+            raise UserError("give one weight for each jet, or for each list of jets") from None
+    flat_weights = None if weights is None else jagged.take_values(weights)[0]
+    return fit_mixture(Histogram.of_jets(jagged.take_values(nsd)[0], flat_weights))
 
 
 def fit_histogram(histogram: Any, variances: ArrayLike | None = None) -> "MixtureFit":
@@ -121,6 +140,8 @@ def fit_histogram(histogram: Any, variances: ArrayLike | None = None) -> "Mixtur
         if _overflows(histogram):
             raise UserError("the nSD histogram overflows; give it more bins")
         histogram, variances = histogram.values(), histogram.variances()
+    if np.ma.is_masked(histogram) or np.ma.is_masked(variances):
+        raise UserError("a histogram has no masked bins; mask the jets, and give them to fit")
     sum_w = np.array(histogram, float)
     sum_w2 = sum_w if variances is None else np.array(variances, float)
     if variances is None and (sum_w != np.abs(sum_w).round()).any():

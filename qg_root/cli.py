@@ -71,6 +71,9 @@ def _parser() -> argparse.ArgumentParser:
     apply.add_argument("-o", "--output", required=True, metavar="DIR", help="gets DIR/friends/")
     apply.add_argument("--sample", help="the model's sample whose gluon fraction applies")
     apply.add_argument("--no-smearing", action="store_true", help="even if the model's run smeared")
+    apply.add_argument(
+        "--trusted", action="store_true", help="let the model's selection run any C++"
+    )
 
     export = command("export", "write a model for correctionlib")
     export.add_argument("model", metavar="MODEL", help="a run's model.json")

@@ -63,7 +63,7 @@ def compare(arguments: Namespace) -> None:
 def apply(arguments: Namespace) -> None:
     from qg_root.applying import apply_model
     from qg_root.report.terminal import progress_bar
-    from qg_root.report.words import jet_counts
+    from qg_root.report.words import input_doubts, jet_counts
 
     with progress_bar() as progress:
         applied = apply_model(
@@ -73,11 +73,13 @@ def apply(arguments: Namespace) -> None:
             sample=arguments.sample,
             reading=_reading(arguments),
             smearing=not arguments.no_smearing,
+            trusted=arguments.trusted,
             threads=arguments.threads,
             progress=progress,
         )
     where = f"Friends are in {applied.friends[0].parent}"
-    print(jet_counts(applied.jets, "tagged"), *applied.notes, where, sep="\n")
+    doubts = input_doubts(map(vars, applied.doubts))
+    print(jet_counts(applied.jets, "tagged"), *applied.notes, *doubts, where, sep="\n")
 
 
 def export(arguments: Namespace) -> None:

@@ -129,6 +129,7 @@ class JetColumns(Section):
     flavour: Text | None = None
     flavour_index: Text | None = None
     signed_flavour: bool = True
+    n_constituents: Text | None = None
 
 
 Link = Literal["single", "table", "index", "nested", "references", "cluster"]
@@ -196,6 +197,7 @@ class Reading(Section):
     jet_units: Units | None = None
     puppi: bool | None = None
     min_jet_pt: Positive = 20
+    keep_partial_jets: bool = False
 
 
 class Input(Reading):

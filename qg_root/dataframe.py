@@ -38,10 +38,11 @@ def _layout(frame: Any, reading: Reading, like: Files | None) -> tuple[Any, floa
     else:
         # Looking at the data would start the user's event loop, so only names can decide.
         schema = {str(name): str(kind) for name, kind in root.qg.readable_columns(frame)}
-        _, options = layouts.candidates(schema, reading)
+        options = layouts.with_puppi(layouts.candidates(schema, reading), reading.puppi)
         if options[0].columns.jets.pt:
             options = [o for o in options if o.columns.link == options[0].columns.link]
-        if len(options) > 1:
+        tied = [o for o in layouts.rivals(schema, reading) if o.rank == options[0].rank]
+        if len(options) > 1 or tied:
             choice = "puppi=True or False, or " if options[-1].puppi else ""
             raise UserError(
                 f"names do not tell which constituents make these jets; pass {choice}"
@@ -85,17 +86,20 @@ def add_tags(
     model: Model | str | PathLike[str],
     *,
     sample: str = "",
+    trusted: bool = False,
     like: Files | None = None,
     **reading: Any,
 ) -> Any:
     """The data frame with qg_nSD, qg_pQuark, qg_llr, qg_status and a friend's other columns.
 
     The frame is read as the model's files were, unless `like` or keywords as for `add_nsd` say
-    otherwise. `sample` names the model's sample whose gluon fraction applies.
+    otherwise. `sample` names the model's sample whose gluon fraction applies. Unless `trusted`,
+    the model's selection may only compute on columns.
     """
     model = model if isinstance(model, Model) else Model.load(model)
     with _library() as root:
         node, native = root.RDF.AsRNode(frame), root.qg.Model.from_json(model.text)
+        native = native.trusted() if trusted else native
         layout = native.layout()
         if like is not None or reading:
             settings = validate(Reading, reading, "add_tags")

@@ -2,12 +2,30 @@
 
 import difflib
 import importlib
+import re
 from collections.abc import Iterable
 from typing import Any
+
+# The scheme, any user and password, the place, and any query, which punctuation may follow.
+_URL = re.compile(
+    r"""(\w://)(?:[^\s/?]*@)?([^\s?'"]*)(?:\?[^\s#'"]*?(?=[:;,.)]?(?:\s|$)|[#'"]))?"""
+)
+
+
+def without_credentials(text: str) -> str:
+    """With the user, the password and the query taken out of every URL.
+
+    >>> without_credentials("https://me:secret@host/a.root?authz=token: is empty")
+    'https://host/a.root: is empty'
+    """
+    return _URL.sub(r"\1\2", text)
 
 
 class UserError(Exception):
     """A fault in the input, the settings or the machine. The message gives cause and remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_credentials(message))
 
 
 class BadFileError(UserError):

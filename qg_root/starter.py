@@ -1,6 +1,7 @@
 """`qg-root init`: a commented config for some files, with all that the data settled."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from qg_root.config import Executor, Reading
 from qg_root.errors import UserError
-from qg_root.inputs.paths import absolute, expand
+from qg_root.inputs.paths import absolute, expand, is_url
 from qg_root.processors.executor import open_workers
 from qg_root.processors.sources import Source, common_radius, open_sources
 from qg_root.processors.survey import Needs
@@ -30,6 +31,15 @@ softdrop: auto  # chosen in each bin without labels; or {z_cut: 0.007, beta: -1,
 def _quoted(value: object) -> str:
     """JSON is YAML, whatever the text holds."""
     return json.dumps(value, ensure_ascii=False)
+
+
+def _listed(name: str) -> str:
+    """An input as the config has it, with variables in place of a URL's credentials."""
+    if not is_url(name):
+        return _quoted(absolute(name, Path.cwd()))
+    hidden = re.sub(r"(?<=://)(?!\$)[^/?]*(?=@)", "${QG_ROOT_LOGIN}", name)
+    hidden = re.sub(r"(?<=\?)(?!\$)[^#]+", "${QG_ROOT_QUERY}", hidden, count=1)
+    return _quoted(hidden) + "  # set the variable to what it stands for" * (hidden != name)
 
 
 def _radius_line(sources: Sequence[Source], reading: Reading) -> str:
@@ -60,15 +70,14 @@ def _settled(sources: Sequence[Source], reading: Reading) -> Iterator[str]:
     if first.clustered_here:
         yield "min_jet_pt: 20  # GeV"
 
-    with np.errstate(all="ignore"):
-        ratios = first.evidence["summed_pt"] / first.evidence["stored_pt"]
-    ratios = ratios[np.isfinite(ratios)]
+    ratios = first.pt_ratios
     closes = f"constituents sum to {np.median(ratios):.4g} × the jet's pT" if ratios.size else ""
     if agreed(source.units for source in sources):
         yield f"units: {first.units[0]}  # from the size of the momenta" + (
             closes and f"; {closes}"
         )
     weighted = [s for s in sources if reading.puppi is not None or s.file.options[-1].puppi]
+    weighted = [source for source in weighted if not source.option.stored_weighted]
     if len(weighted) == len(sources) and agreed(source.option.puppi for source in sources):
         why = "as you gave it" if reading.puppi is not None else "this closes on the jets best"
         yield f"puppi: {_quoted(first.option.puppi)}  # weight the constituents? {why.capitalize()}"
@@ -100,7 +109,7 @@ def starter_config(files: Sequence[str], reading: Reading) -> str:
         "# Save this, then: qg-root run THIS_FILE",
         "input:",
         "  files:",
-        *(f"    - {_quoted(absolute(name, Path.cwd()))}" for name in files),
+        *(f"    - {_listed(name)}" for name in files),
         *(f"  {line}" for line in settled),
         "",
         f"output: {_quoted(f'out/{Path(sources[0].friend).stem}')}  # relative to this file",

@@ -1,7 +1,8 @@
-"""Settles from the data what names do not tell: PUPPI weights, units and the radius.
+"""Settles from the data what names do not tell: the lists, PUPPI weights, units and the radius.
 
 The evidence is a row for each of a file's first jets, with `stored_pt`, `summed_pt` (of its
-constituents), `extent` (their largest distance from the axis) and `event`.
+constituents), `extent` (their largest distance from the axis), `event`, and `lacking` if it has
+fewer constituents than it counts or refers to.
 """
 
 from collections.abc import Sequence
@@ -9,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from qg_root.config import Reading, Units
+from qg_root.config import NO_LIMIT, Reading, Units
 from qg_root.errors import UserError
 from qg_root.inputs.layouts import Candidate
 
+Ratios = np.ndarray[Any, np.dtype[np.float64]]
 Evidence = np.ndarray[Any, np.dtype[np.void]]
 
 GEV_PER_UNIT: dict[Units, float] = {"GeV": 1.0, "MeV": 1e-3}
@@ -20,6 +22,11 @@ USUAL_RADII = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5)
 ENOUGH_JETS = 20
 CLOSED = 0.02  # the typical mismatch of an uncalibrated jet with the right constituents
 PLAUSIBLE = (0.25, 2.0)  # summed over stored pT; calibration and track-only lists are within it
+EXACT = 0.005  # what the rounding of stored momenta leaves of a typical jet's mismatch
+#: Summed over stored pT that a jet must have: where most close exactly, and among calibrated jets.
+WHOLE_EXACT, WHOLE_CALIBRATED = (0.97, 1.03), (0.5, NO_LIMIT)
+LOWEST_CALIBRATED = 0.75  # a typical ratio below this is more than a calibration explains
+MOST_JETS_AN_EVENT = 50
 WIDER_THAN_A_JET = 2.0
 # The median pT, in the stored unit, that jets in GeV do not exceed and jets in MeV do.
 GEV_JETS, MEV_JETS = (5, 3000), 7000
@@ -38,13 +45,57 @@ def _ratios(evidence: Evidence) -> tuple[np.ndarray[Any, Any], float]:
     return ratios / factor, factor
 
 
-def _mismatch(evidence: Evidence) -> float:
-    return float(np.nan_to_num(np.abs(_ratios(evidence)[0] - 1), nan=1).clip(max=1).mean())
+def mismatch(evidence: Evidence) -> float:
+    """0 if every jet has all its constituents and they sum to it, up to 2 if none does."""
+    off = np.nan_to_num(np.abs(_ratios(evidence)[0] - 1), nan=1).clip(max=1)
+    return float((off + evidence["lacking"]).mean()) if evidence.size else 2
+
+
+def pt_ratios(evidence: Evidence, units: tuple[Units, Units]) -> Ratios:
+    """Summed over stored pT, where both are known."""
+    with np.errstate(all="ignore"):
+        ratios = evidence["summed_pt"] / evidence["stored_pt"]
+    return np.asarray(ratios[np.isfinite(ratios)] * GEV_PER_UNIT[units[0]] / GEV_PER_UNIT[units[1]])
+
+
+def closes_exactly(ratios: Ratios) -> bool:
+    return _median(np.abs(ratios - 1)) < EXACT
+
+
+def all_found(evidence: Evidence) -> bool:
+    return bool(evidence.size) and not evidence["lacking"].any()
+
+
+def _mostly_lacking(evidence: Evidence) -> bool:
+    return bool(evidence["lacking"].mean() > 0.5)
+
+
+def falls_short(option: Candidate, ratios: Ratios) -> bool:
+    """Whether typical constituents are further from their jet than its calibration explains."""
+    if not np.isfinite(ratios).any() or option.columns.link == "references":
+        return False
+    if option.columns.jets.raw_factor:
+        return not closes_exactly(ratios)
+    return _median(ratios) < LOWEST_CALIBRATED
+
+
+def is_whole(option: Candidate, evidence: Evidence) -> bool:
+    """Whether there are jets, and a typical one has all its constituents."""
+    return bool(evidence.size) and not (
+        _mostly_lacking(evidence) or falls_short(option, _ratios(evidence)[0])
+    )
+
+
+def whole_range(option: Candidate, ratios: Ratios) -> tuple[float, float]:
+    """The summed over stored pT outside which a jet is marked. References need no such check."""
+    if option.columns.link == "references" or not _median(ratios) >= LOWEST_CALIBRATED:
+        return 0, NO_LIMIT
+    return WHOLE_EXACT if closes_exactly(ratios) else WHOLE_CALIBRATED
 
 
 def choose(options: Sequence[Candidate], evidence: Sequence[Evidence]) -> int:
     """The candidate whose constituents sum to the jets."""
-    if len(options) == 1 or not evidence[0].size:
+    if len(options) == 1 or not any(rows.size for rows in evidence):
         return 0
     if options[-1].columns.link == "cluster":
         jets = [i for i, option in enumerate(options) if option.columns.link != "cluster"]
@@ -53,14 +104,20 @@ def choose(options: Sequence[Candidate], evidence: Sequence[Evidence]) -> int:
         if len(jets) < len(options):
             return jets[choose([options[i] for i in jets], [evidence[i] for i in jets])]
 
-    best = min(range(len(options)), key=lambda i: _mismatch(evidence[i]))
+    best = int(np.argmin([mismatch(rows) for rows in evidence]))
     sums = [rows["summed_pt"] for rows in evidence]
     alike = all(np.array_equal(sums[0], other, equal_nan=True) for other in sums)
     closed = _median(np.abs(_ratios(evidence[best])[0] - 1)) < CLOSED
-    if options[-1].puppi and not (closed or alike):
+    undecided = len({option.puppi for option in options}) > 1
+    # Jets that lack constituents cannot close, and are marked whichever way they are read.
+    if undecided and not (closed or alike or _mostly_lacking(evidence[best])):
+        cause = (
+            "the constituents sum to the jet's pT neither with nor without their PUPPI weights"
+            if options[best].columns.jets.pt
+            else "the particles have PUPPI weights, and no stored jet to sum to"
+        )
         raise UserError(
-            "the constituents sum to the jet's pT neither with nor without their PUPPI weights, "
-            "so the data do not tell which is meant; set input.puppi to true or false"
+            f"{cause}, so the data do not tell which is meant; set input.puppi to true or false"
         )
     return best
 
@@ -126,6 +183,9 @@ def radius(evidence: Evidence) -> float | None:
     return None
 
 
-def has_event_numbers(evidence: Evidence) -> bool:
-    """Some ntuples give every event the same number, which would put all in one split."""
-    return evidence.size < 100 or np.unique(evidence["event"]).size > 1
+def has_event_numbers(evidence: Evidence, entries: int) -> bool:
+    """Some ntuples give many events one number, which would put them all in one split."""
+    _, jets = np.unique(evidence["event"], return_counts=True)
+    if entries < 2 or evidence.size < ENOUGH_JETS:
+        return True
+    return jets.size > 1 and bool(np.median(jets) <= MOST_JETS_AN_EVENT)

@@ -12,13 +12,22 @@ from numpy.typing import NDArray
 
 from qg_root.errors import UserError, import_optional, suggest
 from qg_root.inputs.layouts.candidate import ARRAY, particle_columns, prefixes
+from qg_root.inputs.momenta import (
+    FormatError,
+    is_whole_number,
+    require,
+    require_cartesian,
+    require_polar,
+)
 from qg_root.inputs.one_jet_file import write_jets
 
 CHUNK = 4096  # jets
-
-
-class FormatError(ValueError):
-    """A readable file with other content than its format calls for."""
+#: What the first columns of the tables beside Aspen Open Jets' PFCands become.
+ASPEN_TABLES = {
+    "event_info": ("run", "luminosityBlock", "event"),
+    "jet_kinematics": ("jet_pt", "jet_eta", "jet_phi"),
+    "jet_tagging": ("jet_nConstituents",),
+}
 
 
 def _unpadded(columns: dict[str, NDArray[Any]], real: NDArray[np.bool_]) -> ak.Array:
@@ -52,9 +61,11 @@ def _energyflow(path: Path) -> Iterator[dict[str, Any]]:
             raise FormatError("it has no array X, as EnergyFlow's files do")
         labels = _npy_rows(archive, "y") if "y.npy" in archive.namelist() else None
         for x in _npy_rows(archive, "X"):
-            if x.ndim != 3 or x.shape[2] < 3:
+            if x.ndim != 3 or x.shape[2] not in (3, 4):
                 raise FormatError("its X is not (jets, particles, [pT, y, φ, PDG id])")
             pt, y, phi = (x[..., i].astype(float) for i in range(3))
+            require_polar(pt, y, phi, "[pT, y, φ, PDG id]")
+            require(is_whole_number(x[..., 3:]), "[pT, y, φ, PDG id]", "an id is no whole number")
             particles = {"pt": pt, "eta": y, "phi": phi, "mass": np.zeros(pt.shape, np.float32)}
             if x.shape[2] > 3:
                 particles["pid"] = x[..., 3].astype(np.int32)
@@ -67,29 +78,47 @@ def _energyflow(path: Path) -> Iterator[dict[str, Any]]:
             yield chunk
 
 
+def _aspen_jets(x: NDArray[Any], tables: dict[str, NDArray[Any]]) -> dict[str, Any]:
+    columns = "[px, py, pz, E, four of the track, charge, PDG id, PUPPI weight]"
+    charge, pdg_id, weight = x[..., 8], x[..., 9], x[..., 10]
+    require_cartesian(x[..., :4].astype(float), columns)
+    require(is_whole_number(charge) & (np.abs(charge) <= 2), columns, "a charge is impossible")
+    require(is_whole_number(pdg_id), columns, "an id is no whole number")
+    require((weight >= 0) & (weight <= 1), columns, "a weight lies outside 0 to 1")
+
+    # These are PUPPI jets, whose particles are stored without their weights applied.
+    momenta = x[..., :4].astype(float) * weight[..., None]
+    particles = {name: momenta[..., i] for i, name in enumerate(("px", "py", "pz", "energy"))}
+    particles |= {"charge": charge.astype(np.int32), "pid": pdg_id.astype(np.int32)}
+    stored, kept = (x[..., 3] != 0).sum(axis=1), momenta[..., 3] != 0
+    chunk = {"part": _unpadded(particles, kept)}
+    for table, names in ASPEN_TABLES.items():
+        if table in tables:
+            chunk |= dict(zip(names, tables[table].T.copy(), strict=False))
+
+    # Jets are cut to the array's width, so without its true count a full row may be a cut one.
+    count = chunk.get("jet_nConstituents", stored + (stored == x.shape[1]))
+    require(is_whole_number(count), "those of jet_tagging", "the first is no count")
+    chunk["jet_nConstituents"] = (count - stored + kept.sum(axis=1)).astype(np.int32)
+    return chunk
+
+
 def _aspen(path: Path) -> Iterator[dict[str, Any]]:
     """PFCands is (jets, particles, [px, py, pz, E, four of the track, charge, id, weight])."""
     h5py = import_optional("h5py", "reading HDF5", "h5py")
     with h5py.File(path) as file:
-        if "PFCands" not in file or file["PFCands"].shape[2:] != (11,):
+        if getattr(file.get("PFCands"), "shape", ())[2:] != (11,):
             raise FormatError("it has no PFCands of shape (jets, particles, 11)")
-        for start in range(0, len(file["PFCands"]), CHUNK):
+        jets, tables = len(file["PFCands"]), [name for name in ASPEN_TABLES if name in file]
+        for name in tables:
+            shape, width = getattr(file[name], "shape", ()), len(ASPEN_TABLES[name])
+            # Other productions have more in event_info, in another order.
+            fits = shape[1:] == (width,) if name == "event_info" else shape[1:] >= (width,)
+            if not (len(shape) == 2 and shape[0] == jets and fits):
+                raise FormatError(f"its {name} is not a row of {ASPEN_TABLES[name]} for each jet")
+        for start in range(0, jets, CHUNK):
             rows = slice(start, start + CHUNK)
-            x = file["PFCands"][rows]
-            # These are PUPPI jets, whose particles are stored without their weights applied.
-            momenta = x[..., :4].astype(float) * x[..., 10:]
-            particles = {
-                name: momenta[..., i] for i, name in enumerate(("px", "py", "pz", "energy"))
-            }
-            particles |= {"charge": x[..., 8].astype(np.int32), "pid": x[..., 9].astype(np.int32)}
-            chunk = {"part": _unpadded(particles, momenta[..., 3] != 0)}
-            for name, columns in (
-                ("event_info", ("run", "luminosityBlock", "event")),
-                ("jet_kinematics", ("jet_pt", "jet_eta", "jet_phi")),
-            ):
-                if name in file:
-                    chunk |= dict(zip(columns, file[name][rows].T.copy(), strict=False))
-            yield chunk
+            yield _aspen_jets(file["PFCands"][rows], {name: file[name][rows] for name in tables})
 
 
 def _parquet(path: Path, quark_label: str | None) -> Iterator[dict[str, Any]]:
@@ -107,6 +136,8 @@ def _parquet(path: Path, quark_label: str | None) -> Iterator[dict[str, Any]]:
             renamed = {"y": "rapidity", "pdg_id": "pid", "weight": "puppiWeight"}
             given = names.model_dump(exclude_defaults=True)
             chunk = {name: x for name, x in columns.items() if x.ndim == 1}
+            if len({ak.num(columns[name]).to_numpy().tobytes() for name in given.values()}) > 1:
+                raise FormatError(f"its lists {', '.join(given.values())} differ in length")
             chunk["part"] = ak.zip({renamed.get(k, k): columns[name] for k, name in given.items()})
             if quark_label and quark_label not in chunk:
                 raise FormatError(f"it has no column {quark_label}.{suggest(quark_label, chunk)}")

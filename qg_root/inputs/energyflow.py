@@ -3,14 +3,17 @@
 Each file is downloaded from Zenodo, held against its SHA-256, converted and kept.
 """
 
+import logging
 import os
 import re
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import pooch
 
-from qg_root.errors import UserError
+from qg_root.errors import UserError, without_credentials
 from qg_root.inputs.convert import convert_files
 
 RECORDS = {"pythia": 3164691, "herwig": 3066475}
@@ -20,6 +23,17 @@ FILES = 20  # of 100,000 jets each
 def checksums() -> dict[str, str]:
     lines = (files("qg_root") / "data" / "energyflow.sha256").read_text().splitlines()
     return {name: digest for digest, name in map(str.split, lines)}
+
+
+def _downloader() -> Any:
+    # Zenodo turns away the default User-Agent of requests, and pooch would log a mirror's password.
+    pooch.get_logger().addFilter(_hide_credentials)
+    return pooch.HTTPDownloader(headers={"User-Agent": f"qg_root/{version('qg_root')}"})
+
+
+def _hide_credentials(record: logging.LogRecord) -> bool:
+    record.msg, record.args = without_credentials(record.getMessage()), None
+    return True
 
 
 def _file_name(generator: str, index: int) -> str:
@@ -49,7 +63,7 @@ def fetch(which: str) -> list[Path]:
         converted = (store.abspath / name).with_suffix(".root")
         if not converted.exists():
             try:
-                download = store.fetch(name)
+                download = store.fetch(name, downloader=_downloader())
             except (OSError, ValueError) as error:
                 raise UserError(
                     f"{store.get_url(name)}: could not be downloaded and verified ({error}); try "

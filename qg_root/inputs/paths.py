@@ -3,13 +3,14 @@
 import glob
 import hashlib
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files as package_files
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from qg_root.errors import BadFileError, UserError, suggest
+from qg_root.errors import BadFileError, UserError, suggest, without_credentials
 
 LIST_SUFFIXES = (".txt", ".list", ".lst")
 TO_CONVERT = (".npz", ".parquet", ".h5", ".hdf5")
@@ -25,7 +26,7 @@ Files = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 def absolute(entry: str, folder: Path, *, pattern: bool = True) -> str:
     """A path or pattern that starts at `folder`, with `~` and `$VARIABLE` filled in."""
     if is_url(entry):
-        return entry
+        return os.path.expandvars(entry).replace(" ", "%20")
     path = os.path.expanduser(os.path.expandvars(entry))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if pattern and glob.has_magic(path) and not (folder / path).exists():
         folder = Path(glob.escape(str(folder)))  # brackets in its name are no part of the pattern
@@ -111,6 +112,8 @@ def check_for_root(path: str) -> None:
 def stamp(path: str) -> int:
     """When a local file was last changed. Raises for one that is missing."""
     if is_url(path):
+        if unset := re.search(r"\$\{(\w+)\}", path):
+            raise UserError(f"{path}: needs the variable {unset[1]}; set it")
         return 0
     file = Path(path)
     check_for_root(path)
@@ -122,13 +125,23 @@ def stamp(path: str) -> int:
     return file.stat().st_mtime_ns
 
 
-def friend_names(paths: Iterable[str]) -> dict[str, str]:
-    """Each file's own name; where several share one, with a digest of its path added."""
-    names = {p: PurePosixPath(urlsplit(p).path if is_url(p) else p) for p in paths}
-    uses = Counter(name.name for name in names.values())
+def _file_name(path: str) -> PurePosixPath:
+    return PurePosixPath(PurePosixPath(urlsplit(path).path if is_url(path) else path).name)
+
+
+def distinct_name(path: str, identity: str = "") -> str:
+    """A file's name with a digest of where it is."""
+    name, place = _file_name(path), without_credentials(path) + identity
+    return f"{name.stem}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:8]}{name.suffix}"
+
+
+def friend_names(identities: Mapping[str, str]) -> dict[str, str]:
+    """By path: each file's own name or, where several share one, its distinct name."""
+    names = Counter(map(_file_name, identities))
+    places = Counter(map(without_credentials, identities))  # URLs may differ in their query alone
     return {
-        path: name.name
-        if uses[name.name] == 1
-        else f"{name.stem}-{hashlib.sha256(path.encode()).hexdigest()[:8]}{name.suffix}"
-        for path, name in names.items()
+        path: str(_file_name(path))
+        if names[_file_name(path)] == 1
+        else distinct_name(path, identity * (places[without_credentials(path)] > 1))
+        for path, identity in identities.items()
     }

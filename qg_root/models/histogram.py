@@ -31,12 +31,7 @@ class Histogram:
         weight = np.ones_like(values) if weights is None else np.asarray(weights, float)
         if values.ndim != 1 or weight.shape != values.shape or not np.isfinite(weight).all():
             raise UserError("give one nSD and, if any, one finite weight for each jet")
-        if not ((values == np.round(values)) & (values >= -1) & (values <= MAX_NSD)).all():
-            raise UserError(
-                f"nSD must be whole numbers from -1 to {MAX_NSD}; "
-                "for bin contents use fit_histogram"
-            )
-        n, weight = values[values >= 0].astype(int), weight[values >= 0]
+        n, weight = as_counts(values)[values >= 0], weight[values >= 0]
         sum_w, sum_w2 = (np.bincount(n, w, minlength=1).astype(float) for w in (weight, weight**2))
         return cls(sum_w, sum_w2)
 
@@ -85,6 +80,14 @@ class Histogram:
         """Each bin's share. A bin that negative weights take below zero counts as empty."""
         content = np.maximum(self.scaled(self.effective_scale).sum_w, 0)
         return ratio(content, content.sum(-1, keepdims=True))
+
+
+def as_counts(nsd: NDArray[Any]) -> NDArray[np.int64]:
+    if not ((nsd == np.round(nsd)) & (nsd >= -1) & (nsd <= MAX_NSD)).all():
+        raise UserError(
+            f"nSD must be whole numbers from -1 to {MAX_NSD}; for bin contents use fit_histogram"
+        )
+    return nsd.astype(np.int64)
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:

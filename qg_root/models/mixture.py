@@ -7,14 +7,15 @@ jets alone are wider than a Poisson, and the fit gives their tail to that theme.
 """
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from qg_root.errors import UserError
+from qg_root.jagged import take_values
 from qg_root.models.em import expectation, fit_themes
 from qg_root.models.goodness import Goodness, goodness
-from qg_root.models.histogram import Floats, Histogram, ratio
+from qg_root.models.histogram import Floats, Histogram, as_counts, ratio
 
 PARAMETERS = ("pi_g", "lambda_q", "lambda_g")
 
@@ -81,13 +82,14 @@ class MixtureFit:
     def valid(self) -> bool:
         return self.problem is None
 
-    def p_quark(self, nsd: ArrayLike) -> Floats:
-        """The MLE tagger, Eq. 3; -1 for a jet without constituents."""
+    def p_quark(self, nsd: Any) -> Any:
+        """The MLE tagger, Eq. 3, in the shape of `nsd`; -1 for a jet without constituents."""
         if self.problem:
             raise UserError(f"this fit tags nothing: {self.problem}")
-        n = np.asarray(nsd, int)
+        values, restore = take_values(nsd)
+        n = as_counts(values)
         table = responsibilities(self.parameters, int(n.max(initial=0)) + 1)
-        return np.where(n >= 0, table[n], -1.0)
+        return restore(np.where(n >= 0, table[n], -1.0))
 
     def __str__(self) -> str:
         values = zip(PARAMETERS, self.parameters, self.errors, strict=True)

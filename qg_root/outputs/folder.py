@@ -1,24 +1,30 @@
 """The output folder: new files are made out of sight, and replace the old ones together."""
 
-import json
+import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import Any
 
 from qg_root.errors import UserError
-from qg_root.files import whole_file, writing_to
+from qg_root.files import writing_to
 from qg_root.inputs.paths import check_for_root, is_url
+from qg_root.native import load_io
+from qg_root.outputs.locks import locked
+from qg_root.outputs.ownership import DOCUMENTS, documents, own_documents, write_manifest
 from qg_root.stopping import publishing
 
-WORK = ".qg_root"  # the lock, the cache and the stage
-IN_TOP_FOLDER = ("run", "count")  # other commands get a subfolder of their name
-WRITTEN = ("friends", "figures", "histograms.root", "model.json", "results.json", "report.html")
+WORK = ".qg_root"  # the locks, the cache and the stage
+#: The commands that write in the top folder, and what. Others get a subfolder of their name.
+IN_TOP_FOLDER = {"run": DOCUMENTS, "count": ("histograms.root", "results.json")}
+IN_SUBFOLDER = ("results.json", "report.html")
+WRITTEN = ("friends", "figures", *DOCUMENTS)
+PUBLISHING_SECONDS = 900  # the longest wait for other jobs to move their files in
 
 
 @dataclass
@@ -26,11 +32,41 @@ class OutputFolder:
     path: Path
     stage: Path
     cache: Path
+    in_top_folder: bool
     kept: set[Path] = field(default_factory=set)
 
     def keep(self, cached: Iterable[Path]) -> None:
         """Cached files that are not kept are dropped when the job succeeds."""
         self.kept.update(cached)
+
+    def own_files(self) -> list[Path]:
+        friends = own_friends(self.path) if self.in_top_folder else []
+        return own_documents(self.path) + [Path(friend.path) for friend in friends]
+
+    def require_free(self, names: Iterable[str]) -> None:
+        """Refuse now, and not after all the work, to write over someone else's file."""
+        taken = [self.path / name for name in names if is_taken(self.path / name)]
+        if taken:
+            _require_own(taken, self.own_files())
+
+
+def is_taken(path: Path) -> bool:
+    return os.path.lexists(path)
+
+
+def own_friends(folder: Path) -> list[Any]:
+    """Each a `qg::Friend`."""
+    friends = folder / "friends"
+    return list(load_io().list_friends(str(friends))) if friends.is_dir() else []
+
+
+def _require_own(targets: Iterable[Path], own: Iterable[Path]) -> None:
+    for target in sorted(set(targets) - set(own)):
+        if is_taken(target):
+            raise UserError(
+                f"{target}: is not as qg_root wrote it, and this job would replace it; move it "
+                "away, or choose another output folder"
+            )
 
 
 def check_places(inputs: Sequence[str], places: Sequence[Path]) -> None:
@@ -49,29 +85,19 @@ def check_places(inputs: Sequence[str], places: Sequence[Path]) -> None:
 
 
 @contextmanager
-def staging(parent: Path) -> Iterator[Path]:
+def staging(parent: Path, prefix: str = ".stage-") -> Iterator[Path]:
     with writing_to(parent):
         parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".stage-", dir=parent) as stage:
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as stage:
             # Dask workers may run under another account of the group.
             Path(stage).chmod(parent.stat().st_mode)
             yield Path(stage)
 
 
-def staged_files(stage: Path) -> list[Path]:
-    """Relative to the stage, with the results last."""
-    files = (
-        p for name in WRITTEN for p in (stage / name, *(stage / name).glob("*")) if p.is_file()
-    )
-    return sorted((p.relative_to(stage) for p in files), key=lambda p: p.name == "results.json")
-
-
-def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
     """Rename files, all of them even if Ctrl-C comes part-way."""
     for _, target in moves:
         target.parent.mkdir(parents=True, exist_ok=True)
-        if target.is_dir():
-            raise UserError(f"{target}: is a folder, where a file must go; move it away")
     failures: list[OSError] = []
 
     def rename() -> None:
@@ -93,20 +119,36 @@ def move_all(moves: Sequence[tuple[Path, Path]]) -> None:
         raise failures[0]
 
 
-def _publish(folder: OutputFolder, manifest: Path) -> None:
-    new = staged_files(folder.stage)
-    old = [Path(name) for name in json.loads(manifest.read_bytes())] if manifest.exists() else []
+def _superseded(folder: Path, path: Path) -> Path:
+    """A place for an earlier job's file that nothing else has."""
+    place = folder / "superseded" / path.relative_to(folder)
+    numbered = (place.with_stem(f"{place.stem}.{number}") for number in count(2))
+    return next(other for other in numbered if not is_taken(other)) if is_taken(place) else place
+
+
+def publishing_in(folder: Path) -> AbstractContextManager[None]:
+    """Held from looking at what a folder has until the new files are in it."""
+    return locked(folder / WORK / "publishing", folder, PUBLISHING_SECONDS)
+
+
+def replace_files(folder: Path, old: Sequence[Path], new: Mapping[Path, Path]) -> None:
+    """Put `new` files, by target, in place of the `old` ones, which qg_root wrote."""
+    _require_own(new, old)
     # What an earlier job wrote and this one does not would pass for part of this one.
-    stale = [name for name in set(old) - set(new) if (folder.path / name).is_file()]
-    listing = folder.stage / manifest.name
-    with whole_file(listing) as partial:
-        partial.write_text(json.dumps([str(name) for name in new]))
-    move_all(
-        [(folder.path / name, folder.path / "superseded" / name) for name in stale]
-        + [(folder.stage / name, folder.path / name) for name in new]
-        + [(listing, manifest)]
-    )
-    for cached in set(folder.cache.glob("*")) - folder.kept:
+    stale = [(path, _superseded(folder, path)) for path in old if path not in new]
+    _move_all(stale + [(staged, target) for target, staged in new.items()])
+
+
+def _publish(folder: OutputFolder) -> None:
+    written = documents(folder.stage)
+    staged = [*folder.stage.glob("friends/*"), *written]
+    staged.sort(key=lambda path: path.name == "results.json")  # last: it says that all is there
+    new = {folder.path / path.relative_to(folder.stage): path for path in staged}
+    with publishing_in(folder.path):
+        # It lists both, so that it is true however far a killed job got.
+        write_manifest(folder.path, own_documents(folder.path) + written)
+        replace_files(folder.path, folder.own_files(), new)
+    for cached in set(folder.cache.glob("*.npz*")) - folder.kept:
         cached.unlink()
 
 
@@ -115,21 +157,11 @@ def open_folder(output: Path, command: str, inputs: Sequence[str]) -> Iterator[O
     path = output if command in IN_TOP_FOLDER else output / command
     work = path / WORK
     check_places(inputs, [work, *(path / name for name in WRITTEN)])
-    lock = FileLock(work / "lock", blocking=False)
-    with writing_to(path):
-        work.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UserError(
-                f"{path}: another job is writing here; wait for it, or choose another output"
-            ) from None
-    try:
+    with locked(work / "lock", path, seconds=0):
         for left_by_a_killed_job in work.glob(".stage-*"):
             shutil.rmtree(left_by_a_killed_job, ignore_errors=True)
         with staging(work) as stage:
-            folder = OutputFolder(path, stage, work / f"cache-{command}")
+            folder = OutputFolder(path, stage, work / f"cache-{command}", command in IN_TOP_FOLDER)
+            folder.require_free(IN_TOP_FOLDER.get(command, IN_SUBFOLDER))
             yield folder
-            _publish(folder, work / "written.json")
-    finally:
-        lock.release()
+            _publish(folder)

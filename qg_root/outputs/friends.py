@@ -2,26 +2,27 @@
 
 import json
 from collections.abc import Sequence
+from http.client import HTTPException
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from urllib.parse import urlsplit
 
 import awkward as ak
 import numpy as np
 import uproot
 
-from qg_root.errors import UserError
-from qg_root.inputs.paths import Files, expand
+from qg_root.errors import UserError, import_optional, suggest
+from qg_root.inputs.paths import Files, expand, is_url
 from qg_root.native import load_io
 
-
-def describe_friend(path: Path) -> dict[str, Any]:
-    """What a friend records of its source."""
-    try:
-        with uproot.open({path: None}) as file:
-            return dict(json.loads(str(file["qg_source"])))
-    except (OSError, KeyError, ValueError, uproot.DeserializationError):
-        raise UserError(f"{path}: is not a whole friend from qg_root; move it away") from None
+# uproot's default goes through fsspec, which needs a further package for each of these.
+SOURCES = {
+    "": uproot.MemmapSource,
+    "http": uproot.MultithreadedHTTPSource,
+    "https": uproot.MultithreadedHTTPSource,
+    "root": uproot.XRootDSource,
+    "roots": uproot.XRootDSource,
+}
 
 
 def locate(files: Files, friends: str | PathLike[str]) -> tuple[list[str], str]:
@@ -31,6 +32,23 @@ def locate(files: Files, friends: str | PathLike[str]) -> tuple[list[str], str]:
     return expand(files), str(folder)
 
 
+def _read_columns(path: str, tree: str, columns: Sequence[str]) -> dict[str, ak.Array]:
+    scheme = urlsplit(path).scheme if is_url(path) else ""
+    if scheme in ("root", "roots"):
+        import_optional("XRootD", f"reading {path}", "xrootd")
+    try:
+        with uproot.open({path: None}, handler=SOURCES.get(scheme)) as file:
+            known = file[tree].keys()
+            for name in columns:
+                if name not in file[tree]:
+                    raise UserError(f"{path}: has no column '{name}'.{suggest(name, known)}")
+            return {name: file[tree][name].array() for name in columns}
+    except (OSError, ImportError, ValueError, HTTPException) as error:
+        raise UserError(
+            f"{path}: uproot cannot read it ({error}); use open_with_friends, or a local copy"
+        ) from None
+
+
 def read_with_friends(
     files: Files, friends: str | PathLike[str], columns: Sequence[str] = ()
 ) -> ak.Array:
@@ -38,12 +56,10 @@ def read_with_friends(
     paths, folder = locate(files, friends)
     parts = []
     for path, friend in zip(paths, load_io().find_friends(paths, folder), strict=True):
-        with uproot.open({friend: None}) as file:
+        with uproot.open({friend: None}, handler=SOURCES[""]) as file:
             tree = json.loads(str(file["qg_source"]))["tree"]
             arrays = file["qg"].arrays(how=dict)
         if not np.array_equal(arrays["qg_entry"], np.arange(len(arrays["qg_entry"]))):
             raise UserError(f"{friend}: its entries are out of order; make it again")
-        with uproot.open({path: None}) as file:
-            arrays |= {name: file[tree][name].array() for name in columns}
-        parts.append(ak.Array(arrays))
+        parts.append(ak.Array(arrays | (_read_columns(path, tree, columns) if columns else {})))
     return ak.concatenate(parts)

@@ -7,10 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from qg_root.config import Executor
-from qg_root.errors import UserError, import_optional
+from qg_root.errors import BadFileError, UserError, import_optional
 from qg_root.native import load_io, release_memory
 from qg_root.progress import Progress, silent, track
 
@@ -18,6 +18,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 DASK_AHEAD = 2000
+
+
+def _outcome(task: Callable[[T], R], item: T) -> R | UserError:
+    """Give back a fault. Dask would log one that is raised, with the task's arguments."""
+    try:
+        return task(item)
+    except UserError as error:
+        return error
 
 
 @dataclass(frozen=True)
@@ -31,13 +39,23 @@ class Workers:
 
     def map(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """In the order of `items`, so that sums do not depend on who finishes first."""
-        pending = deque(self.submit(task, item) for item in items[: self.ahead])
+        return cast("Iterator[R]", self.attempt(stage, task, items, skip_bad=False))
+
+    def attempt(
+        self, stage: str, task: Callable[[T], R], items: Sequence[T], *, skip_bad: bool
+    ) -> Iterator[R | BadFileError]:
+        """As `map`; with `skip_bad`, a file's fault takes the place of its result."""
+        pending = deque(self.submit(_outcome, task, item) for item in items[: self.ahead])
         try:
             for done in self.track(stage, range(len(items))):
                 result = pending[0].result()
+                if isinstance(result, UserError) and not (
+                    skip_bad and isinstance(result, BadFileError)
+                ):
+                    raise result
                 pending.popleft()
                 if done + self.ahead < len(items):
-                    pending.append(self.submit(task, items[done + self.ahead]))
+                    pending.append(self.submit(_outcome, task, items[done + self.ahead]))
                 yield result
         finally:
             for future in pending:
@@ -58,17 +76,16 @@ def open_workers(
         with _dask(executor, client) as cluster:
             yield Workers(partial(cluster.submit, pure=False), DASK_AHEAD, progress)
         return
-    io = load_io()
+    stop = load_io().StopFlag()
     threads = threads or usable_cores()
-    pool = ThreadPoolExecutor(threads, "qg_root")
+    pool = ThreadPoolExecutor(threads, "qg_root", initializer=stop.watch)
     try:
         yield Workers(pool.submit, 4 * threads, progress)
     except BaseException:
-        io.set_stopping(True)  # event loops look at this flag, since no signal reaches them
+        stop.set()  # event loops look at this flag, since no signal reaches them
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-        io.set_stopping(False)
 
 
 @contextmanager

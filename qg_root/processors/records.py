@@ -2,23 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from qg_root.config import Selection, SoftDrop
 from qg_root.errors import BadFileError, UserError
 from qg_root.files import plain, to_json
-from qg_root.native import load_core, load_io
-from qg_root.processors.cache import Stored
+from qg_root.native import load_io
+from qg_root.processors.cache import Stored, Task
 from qg_root.processors.executor import Workers
-from qg_root.processors.sources import Source, tolerating
+from qg_root.processors.sources import Source
 
 JETS_PER_CHUNK = 32768  # bounds the memory of a task
+INCOMPLETE = 6  # `qg::kIncomplete`
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,12 @@ class Chunk:
     """A range of one file's entries, and its record: `entries`, and a row for each jet in
     `jets`, `counts`, `features`, `extras` and `found` (see `qg::JetTable`)."""
 
-    path: str
-    tree: str
-    begin: int
-    end: int
-    layout: str
-    recipe: str
+    task: Task
     record: Stored
+
+    @property
+    def begin(self) -> int:
+        return self.task.begin
 
 
 @dataclass(frozen=True)
@@ -65,39 +64,51 @@ class Records:
     recipe: Recipe
     skipped: dict[str, str]
     reused: int  # chunks that an earlier run had finished
+    incomplete: dict[str, int]  # by path: the selected jets that are not whole
 
     @property
     def stored(self) -> list[Stored]:
         return [chunk.record for chunks in self.chunks.values() for chunk in chunks]
 
 
-def _split(
-    source: Source, recipe: Recipe, regions: Sequence[Region], cache: Path
-) -> tuple[Chunk, ...]:
+def _split(source: Source, recipe: Recipe, regions: Sequence[Region], trusted: bool) -> list[Task]:
     file = source.file
     count = max(1, math.ceil(file.entries * max(file.jets_per_entry, 1) / JETS_PER_CHUNK))
     edges = [file.entries * i // count for i in range(count + 1)]
     own = {"regions": regions, "weight": source.option.weight or ""}
     unused = {} if recipe.smearing else {"seed": 0}  # so that a new seed reuses the records
-    task = to_json(source.layout), to_json(plain(recipe) | own | unused)
-    version = file.identity, file.stamp, load_core().FEATURES
-    return tuple(
-        Chunk(file.path, file.tree, *span, *task, Stored.at(cache, file.path, span, task, version))
+    settings = to_json(source.layout), to_json(plain(recipe) | own | unused), trusted
+    return [
+        Task(file.path, file.tree, file.identity, file.stamp, *span, *settings)
         for span in pairwise(edges)
-    )
+    ]
 
 
-def record_chunk(chunk: Chunk) -> bool:
-    """Whether the record was already there."""
-    if chunk.record.is_whole():
-        return True
-    io = load_io()
-    span = io.EntryRange(chunk.path, chunk.tree, chunk.begin, chunk.end)
-    table = io.measure(span, chunk.layout, chunk.recipe)
-    if table["counts"].max(initial=0) <= np.iinfo(np.int8).max:
-        table["counts"] = table["counts"].astype(np.int8)
-    chunk.record.save(table)
-    return False
+def _compile(sources: Sequence[Source], chunks: dict[str, tuple[Chunk, ...]]) -> None:
+    """Compile the expressions here, once for each set of column types, and not in the workers."""
+    done = set()
+    for source in sources:
+        own = chunks[source.file.path]
+        task = own[0].task
+        kind = source.file.signature, task.recipe
+        if kind not in done and not all(chunk.record.path.exists() for chunk in own):
+            with suppress(BadFileError):  # its own task will say so
+                load_io().prepare(*task.arguments, task.trusted)
+                done.add(kind)
+
+
+def record_chunk(chunk: Chunk) -> tuple[bool, int]:
+    """Whether the record was already there, and how many of its jets are incomplete."""
+    reused = chunk.record.is_whole()
+    if reused:
+        (jets,) = chunk.record.load("jets")
+    else:
+        table = load_io().measure(*chunk.task.arguments, chunk.task.trusted)
+        if table["counts"].max(initial=0) <= np.iinfo(np.int8).max:
+            table["counts"] = table["counts"].astype(np.int8)
+        chunk.record.save(table)
+        jets = table["jets"]
+    return reused, int(np.count_nonzero(jets["status"] == INCOMPLETE))
 
 
 def measure(
@@ -107,21 +118,32 @@ def measure(
     cache: Path,
     *,
     skip_bad: bool = False,
+    trusted: bool = True,
 ) -> Records:
-    """Record every jet of every source, whose jets may belong to the given regions."""
-    by_path = {s.file.path: _split(s, recipe, regions, cache) for s, regions in sources}
+    """Record every jet of every source, whose jets may belong to the given regions.
+
+    Unless `trusted`, the expressions may only compute on columns.
+    """
+    by_path = {
+        source.file.path: tuple(
+            Chunk(task, Stored.of(cache, "measure", task))
+            for task in _split(source, recipe, regions, trusted)
+        )
+        for source, regions in sources
+    }
+    _compile([source for source, _ in sources], by_path)
     chunks = [chunk for chunks in by_path.values() for chunk in chunks]
-    outcomes = workers.map("Declustering jets", partial(tolerating, record_chunk), chunks)
-    skipped: dict[str, Any] = {}
-    reused = 0
+    outcomes = workers.attempt("Declustering jets", record_chunk, chunks, skip_bad=skip_bad)
+    skipped: dict[str, str] = {}
+    reused, incomplete = 0, dict.fromkeys(by_path, 0)
     for chunk, outcome in zip(chunks, outcomes, strict=True):
-        if not isinstance(outcome, BadFileError):
-            reused += outcome
-        elif skip_bad:
-            skipped.setdefault(chunk.path, str(outcome))
+        if isinstance(outcome, BadFileError):
+            skipped.setdefault(chunk.task.path, str(outcome))
         else:
-            raise outcome
+            reused += outcome[0]
+            incomplete[chunk.task.path] += outcome[1]
     kept = tuple(source for source, _ in sources if source.file.path not in skipped)
     if not kept:
         raise UserError(f"no input file can be used. {next(iter(skipped.values()))}")
-    return Records(kept, {s.file.path: by_path[s.file.path] for s in kept}, recipe, skipped, reused)
+    recorded = {source.file.path: by_path[source.file.path] for source in kept}
+    return Records(kept, recorded, recipe, skipped, reused, incomplete)

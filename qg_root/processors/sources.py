@@ -1,24 +1,22 @@
 """From the files that a job names to checked sources, each with its way of being read."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from qg_root.config import Reading, Units
-from qg_root.errors import BadFileError, UserError
+from qg_root.errors import UserError
 from qg_root.files import plain
-from qg_root.inputs import closure, paths
-from qg_root.inputs.closure import Evidence
+from qg_root.inputs import closure, layouts, paths
+from qg_root.inputs.closure import Evidence, Ratios
 from qg_root.inputs.layouts import Candidate
+from qg_root.processors.collections import cohorts, pooled, survey_files
 from qg_root.processors.executor import Workers
-from qg_root.processors.survey import Needs, Survey, survey
-
-T = TypeVar("T")
-R = TypeVar("R")
+from qg_root.processors.survey import Needs, Survey
 
 
 def native_layout(
@@ -26,8 +24,8 @@ def native_layout(
 ) -> dict[str, Any]:
     """As `qg::Layout` takes it, given the units of constituents and of jets."""
     unit, jet_unit = (closure.GEV_PER_UNIT[name] for name in units)
-    settled = {"unit": unit, "jet_unit": jet_unit, "min_jet_pt": reading.min_jet_pt}
-    return dict(plain(option.columns)) | settled
+    stated = reading.model_dump(include={"min_jet_pt", "keep_partial_jets"})
+    return dict(plain(option.columns)) | {"unit": unit, "jet_unit": jet_unit} | stated
 
 
 @dataclass(frozen=True)
@@ -37,11 +35,20 @@ class Source:
     option: Candidate
     units: tuple[Units, Units]  # of constituents and of jets
     evidence: Evidence
+    puppi_against_data: bool  # the config says one thing, and the jets close with the other
+
+    @cached_property
+    def pt_ratios(self) -> Ratios:
+        return closure.pt_ratios(self.evidence, self.units)
 
     @property
     def layout(self) -> dict[str, Any]:
-        no_ids: dict[str, Any] = {} if closure.has_event_numbers(self.evidence) else {"event": []}
-        return native_layout(self.option, self.units, self.file.reading) | no_ids
+        layout = native_layout(self.option, self.units, self.file.reading)
+        if not closure.has_event_numbers(self.evidence, self.file.entries):
+            layout["event"] = []
+        if not self.puppi_against_data:
+            layout["closure"] = closure.whole_range(self.option, self.pt_ratios)
+        return layout
 
     @property
     def clustered_here(self) -> bool:
@@ -55,39 +62,15 @@ class Source:
         )
 
 
-def tolerating(task: Callable[[T], R], item: T) -> R | BadFileError:
-    """Give back the fault of a file, for the caller to skip it."""
-    try:
-        return task(item)
-    except BadFileError as error:
-        return error
-
-
 def open_sources(
     files: Mapping[str, Needs], workers: Workers, cache: Path | None, *, skip_bad: bool = False
 ) -> tuple[list[Source], dict[str, str]]:
     """The sources, and why each skipped file was skipped."""
-    task = partial(_survey, cache=cache)
-    outcomes = workers.map("Checking files", partial(tolerating, task), list(files.items()))
-    surveys, skipped = [], {}
-    for path, outcome in zip(files, outcomes, strict=True):
-        if isinstance(outcome, Survey):
-            surveys.append(outcome)
-        elif skip_bad:
-            skipped[path] = str(outcome)
-        else:
-            raise outcome
-    if not surveys:
-        raise UserError(f"no input file can be used. {next(iter(skipped.values()))}")
+    surveys, skipped = survey_files(files, workers, cache, skip_bad)
     _refuse_mixed_collections(surveys)
-
-    friends = paths.friend_names(files)
-    pooled = _pool(surveys)
-    return [_settle(file, friends[file.path], pooled[file.options]) for file in surveys], skipped
-
-
-def _survey(item: tuple[str, Needs], cache: Path | None) -> Survey:
-    return survey(*item, cache)
+    friends = paths.friend_names(dict.fromkeys(files, "") | {f.path: f.identity for f in surveys})
+    pools = {cohort[0].options: pooled(cohort) for cohort in cohorts(surveys)}
+    return [_settle(file, friends[file.path], pools[file.options]) for file in surveys], skipped
 
 
 def _refuse_mixed_collections(surveys: Sequence[Survey]) -> None:
@@ -100,28 +83,26 @@ def _refuse_mixed_collections(surveys: Sequence[Survey]) -> None:
             )
 
 
-def _pool(surveys: Iterable[Survey]) -> dict[tuple[Candidate, ...], tuple[Evidence, ...]]:
-    """The evidence of all files with the same columns, for those that have few jets."""
-    alike: dict[tuple[Candidate, ...], list[tuple[Evidence, ...]]] = {}
-    for file in surveys:
-        alike.setdefault(file.options, []).append(file.evidence)
-    return {
-        options: tuple(np.concatenate(rows)[:5000] for rows in zip(*evidence, strict=True))
-        for options, evidence in alike.items()
-    }
-
-
-def _settle(file: Survey, friend: str, pooled: tuple[Evidence, ...]) -> Source:
-    evidence = file.evidence if file.evidence[0].size >= closure.ENOUGH_JETS else pooled
+def _settle(file: Survey, friend: str, pool: tuple[Evidence, ...]) -> Source:
+    """From the file's own jets or, if it has few, from those of all files with its columns."""
+    enough = max(rows.size for rows in file.evidence) >= closure.ENOUGH_JETS
+    evidence = dict(zip(file.options, file.evidence if enough else pool, strict=True))
+    allowed = layouts.with_puppi(file.options, file.reading.puppi)
     try:
-        best = closure.choose(file.options, evidence)
-        option = file.options[best]
+        option = allowed[closure.choose(allowed, [evidence[option] for option in allowed])]
         if option.columns.link == "references":
-            closure.require_constituents(evidence[best])
-        units = closure.units(evidence[best], file.reading)
+            closure.require_constituents(evidence[option])
+        units = closure.units(evidence[option], file.reading)
     except UserError as error:
         raise UserError(f"{file.path}: {error}") from None
-    return Source(file, friend, option, units, evidence[best])
+    against_data = any(
+        closure.closes_exactly(closure.pt_ratios(rows, units))
+        and closure.mismatch(rows) < closure.mismatch(evidence[option]) / 2
+        for other, rows in evidence.items()
+        if other not in allowed
+    )
+    file = replace(file, jets=option.jets)
+    return Source(file, friend, option, units, evidence[option], against_data)
 
 
 def common_radius(sources: Sequence[Source], stated: float | None) -> tuple[float, float]:

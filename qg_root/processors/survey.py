@@ -8,11 +8,12 @@ from typing import Any
 from qg_root.config import Reading
 from qg_root.errors import BadFileError, UserError, suggest
 from qg_root.files import plain, to_json
-from qg_root.inputs import layouts, paths
+from qg_root.inputs import closure, layouts, paths
 from qg_root.inputs.closure import Evidence
 from qg_root.inputs.layouts import Candidate, Schema
+from qg_root.inputs.layouts.candidate import weight_like
 from qg_root.native import load_io
-from qg_root.processors.cache import Stored
+from qg_root.processors.cache import Stored, Task
 
 PROBE_ENTRIES = (256, 4096, 65536)  # more are read only if the first hold too few jets
 PROBE_JETS = 200
@@ -32,6 +33,14 @@ class Needs:
 
 
 @dataclass(frozen=True)
+class Probed:
+    option: Candidate
+    evidence: Evidence
+    jets_per_entry: float
+    stored: Path | None
+
+
+@dataclass(frozen=True)
 class Survey:
     path: str
     tree: str
@@ -40,11 +49,15 @@ class Survey:
     entries: int
     jets: str | None  # the collection
     collections: tuple[str, ...]  # all that have constituents
+    rivals: tuple[Candidate, ...]  # other jets that may be taken if these are not whole
     options: tuple[Candidate, ...]
     evidence: tuple[Evidence, ...]  # for each option
     reading: Reading
     jets_per_entry: float
-    stored: Path | None
+    #: The columns that expressions may name, with their types. Files that agree share the code.
+    signature: tuple[tuple[str, str], ...]
+    weight_like: tuple[str, ...]  # columns that `weight: auto` passes over
+    stored: tuple[Path, ...]
 
 
 def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
@@ -53,36 +66,43 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
     schema = info.columns
     needs = replace(needs, reading=_applicable(needs, schema))
     try:
-        jets, options = layouts.candidates(schema, needs.reading)
-        _check_names(schema, needs)
+        options = layouts.candidates(schema, needs.reading)
     except UserError as error:
         raise BadFileError(f"{path}: {error}") from None
+    try:
+        layouts.with_puppi(options, needs.reading.puppi)
+        _check_names(schema, needs)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
     if needs.charged_only:  # with none left, the probe says what is missing
         options = [option for option in options if option.knows_charge] or options
     if needs.weight != "auto":
         options = [replace(option, weight=needs.weight) for option in options]
 
-    stored = cache and Stored.at(cache, path, info.identity, stamp, info.tree, options, needs)
-    names = [f"{kind}{i}" for i in range(len(options)) for kind in ("evidence", "density")]
-    if stored and stored.is_whole():
-        found = stored.load(*names)
-    else:
-        found = [part for option in options for part in _probe(path, info, option, needs)]
-        if stored:
-            stored.save(dict(zip(names, found, strict=True)))
+    whole_file = Task(path, info.tree, info.identity, stamp, 0, info.entries, "", "")
+    probed: list[Probed] = []
+    for option in options:
+        probed.append(_probe(whole_file, option, needs, cache))
+        if option.columns.link == "references" and closure.all_found(probed[-1].evidence):
+            probed = probed[-1:]
+            break
+    texts = " ".join([*needs.expressions, *(option.weight or "" for option in options)])
     return Survey(
         path,
         info.tree,
         info.identity,
         stamp,
         info.entries,
-        jets,
-        tuple(layouts.collections(schema)),
-        tuple(options),
-        tuple(found[::2]),
+        options[0].jets,
+        tuple(layouts.linked(schema)),
+        layouts.rivals(schema, needs.reading),
+        tuple(found.option for found in probed),
+        tuple(found.evidence for found in probed),
         needs.reading,
-        float(max(found[1::2])),
-        stored.path if stored else None,
+        max(found.jets_per_entry for found in probed),
+        tuple((name, kind) for name, kind in schema.items() if name in texts),
+        weight_like(schema) if needs.weight == "auto" else (),
+        tuple(found.stored for found in probed if found.stored),
     )
 
 
@@ -122,20 +142,26 @@ def _check_names(schema: Schema, needs: Needs) -> None:
                 layouts.require_column(schema, name, f"the expression '{expression}'")
 
 
-def _probe(path: str, info: Any, option: Candidate, needs: Needs) -> tuple[Evidence, float]:
-    """The closure of the file's first jets, and how many jets an entry holds."""
-    io = load_io()
-    recipe = {
-        "radius": needs.reading.radius or 0.4,
-        "charged_only": needs.charged_only,
-        "weight": option.weight or "",
-        "extras": needs.extras,
-        "regions": [{"selection": {"jets": expression}} for expression in needs.expressions],
-    }
-    layout = to_json(plain(option.columns) | {"min_jet_pt": 0})
+def _probe(file: Task, option: Candidate, needs: Needs, cache: Path | None) -> Probed:
+    """The closure of the file's first jets."""
+    recipe = {"radius": needs.reading.radius or 0.4, "charged_only": needs.charged_only}
+    layout = plain(option.columns) | {"min_jet_pt": 0}
+    task = replace(file, layout=to_json(layout), recipe=to_json(recipe))
+    stored = cache and Stored.of(cache, "probe", task)
+    if stored and stored.is_whole():
+        evidence, density = stored.load("evidence", "density")
+    else:
+        evidence, density = _first_jets(task)
+        if stored:
+            stored.save({"evidence": evidence, "density": density})
+    return Probed(option, evidence, float(density), stored.path if stored else None)
+
+
+def _first_jets(task: Task) -> tuple[Evidence, float]:
+    """Their evidence, and how many jets an entry holds."""
     for most in PROBE_ENTRIES:
-        end = min(most, info.entries)
-        evidence = io.probe(io.EntryRange(path, info.tree, 0, end), layout, to_json(recipe))
-        if evidence.size >= PROBE_JETS or end == info.entries:
+        end = min(most, task.end)
+        evidence = load_io().probe(*replace(task, end=end).arguments)
+        if evidence.size >= PROBE_JETS or end == task.end:
             break
     return evidence[: 5 * PROBE_JETS], evidence.size / max(end, 1)

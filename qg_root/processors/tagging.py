@@ -19,7 +19,10 @@ from qg_root.processors.histograms import Split, fill
 from qg_root.processors.records import Chunk, Records
 
 #: The meaning of qg_status; `qg::Status` in C++.
-STATUSES = ("tagged", "no_constituents", "not_selected", "outside_bins", "no_fit", "bad_jet")
+STATUSES = (
+    *("tagged", "no_constituents", "not_selected", "outside_bins", "no_fit", "bad_jet"),
+    "incomplete",
+)
 
 # P(quark) is tallied in cells of equal log-odds, with an edge at 0.5.
 LOG_ODDS = np.linspace(-10, 10, 801)

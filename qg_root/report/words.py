@@ -1,6 +1,6 @@
 """The answer in plain words, and whether it can be trusted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,8 +33,9 @@ def jet_counts(jets: Mapping[str, int], verb: str) -> str:
         "outside_bins": "outside the bins",
         "no_fit": "in bins without a usable fit",
         "bad_jet": "with invalid momenta",
+        "incomplete": "incomplete",
     }
-    rest = ", ".join(f"{jets[key]:,} {words}" for key, words in others.items() if jets[key])
+    rest = ", ".join(f"{jets[key]:,} {words}" for key, words in others.items() if jets.get(key))
     return f"{jets['tagged']:,} of {jets['total']:,} jets are {verb}" + (
         f" ({rest})." if rest else "."
     )
@@ -155,12 +156,24 @@ def _doubts(bin: Section) -> Iterator[str]:
         yield "the data only bound a gluon fraction; take the up and down variations seriously"
 
 
+def input_doubts(doubts: Iterable[Section]) -> list[str]:
+    """A sentence for each kind of doubt, about the first file that raises it."""
+    by_flag: dict[str, list[Section]] = {}
+    for doubt in doubts:
+        by_flag.setdefault(doubt["flag"], []).append(doubt)
+    return [
+        f"{first['path']}: {first['text']}" + f" Likewise {len(rest)} more file(s)." * bool(rest)
+        for first, *rest in by_flag.values()
+    ]
+
+
 def verdict(results: Section) -> Verdict:
     grouped: dict[str, list[str]] = {}
     for bin in results["bins"]:
         for doubt in _doubts(bin):
             grouped.setdefault(doubt, []).append(bin_name(bin))
     reasons = [f"{'; '.join(names)}: {doubt}." for doubt, names in grouped.items()]
+    reasons += input_doubts(results.get("input_doubts", ()))
     reasons += [f"Skipped {skipped['reason']}" for skipped in results.get("skipped", ())]
     if results["command"] in ("count", "compare"):
         return Verdict("caution" if reasons else "good", "", reasons)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qg_root.config import Config, Reading, Selection, SoftDrop
-from qg_root.errors import UserError
+from qg_root.errors import UserError, without_credentials
 from qg_root.inputs.paths import expand
 from qg_root.outputs.folder import OutputFolder, open_folder
 from qg_root.processors.executor import Workers, open_workers
@@ -17,6 +17,7 @@ from qg_root.processors.records import Recipe, Records, Region, measure
 from qg_root.processors.sources import Source, common_radius, open_sources
 from qg_root.processors.survey import Needs
 from qg_root.progress import Progress, silent
+from qg_root.stages.reading import settled
 
 
 @dataclass
@@ -78,9 +79,12 @@ class Job:
         for name, jets in zip(self.samples, binning.jets.sum(0), strict=True):
             if not jets and self.command != "count":  # an empty file still gets its friend
                 where = f"sample '{name}'" if len(self.samples) > 1 else self.sources[0].file.path
+                marked = sum(records.incomplete.values())
                 raise UserError(
                     f"{where}: no jet with constituents passes the selection and lies in a bin; "
                     "check the files, the selection and the bins (pT is in GeV)"
+                    + f". {marked:,} jets are incomplete: see input.keep_partial_jets"
+                    * bool(marked)
                 )
         return records, summarise(
             records, binning, self.split, self.workers, labels=self.has_labels
@@ -126,16 +130,20 @@ def _check_weights(job: Job) -> None:
             )
 
 
-def _note_copies(job: Job) -> None:
+def _check_copies(job: Job) -> None:
     by_identity = defaultdict(list)
     for source in job.sources:
-        by_identity[source.file.identity].append(source.file.path)
-    job.notes += [
-        f"{paths[1]} is a copy of {paths[0]}, so these jets count {len(paths)} times and the "
-        "statistical errors are too small."
-        for paths in by_identity.values()
-        if len(paths) > 1
-    ]
+        if source.file.entries:
+            by_identity[source.file.identity].append(without_credentials(source.file.path))
+    for first, *copies in by_identity.values():
+        if copies and job.command != "count":
+            raise UserError(
+                f"{copies[0]}: is a copy of {first}, so a fit would count their jets twice; list "
+                "only one of them"
+            )
+        if copies:
+            times = len(copies) + 1
+            job.notes.append(f"{copies[0]} is a copy of {first}, so its jets count {times} times.")
 
 
 @contextmanager
@@ -160,11 +168,13 @@ def open_job(
     ):
         skip_bad = config.input.skip_bad_files
         sources, skipped = open_sources(needs, workers, folder.cache, skip_bad=skip_bad)
-        folder.keep(source.file.stored for source in sources if source.file.stored)
+        folder.keep(path for source in sources for path in source.file.stored)
+        folder.require_free(f"friends/{source.friend}" for source in sources)
         radii = common_radius(sources, config.input.radius)
         job = Job(command, config, workers, folder, sources, regions, *radii, skipped)
         _check_weights(job)
-        _note_copies(job)
+        job.notes += settled(sources, job.jet_radius)
+        _check_copies(job)
         if job.radius != job.jet_radius:
             job.notes.append(
                 f"R0 is {job.radius:g} as set, but the jets' radius is {job.jet_radius:g}."

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from qg_root.errors import without_credentials
 from qg_root.outputs.results import Results
 from qg_root.processors.histograms import Summary
 from qg_root.processors.records import Records
 from qg_root.processors.tagging import STATUSES, Tally
 from qg_root.stages.job import Job
+from qg_root.stages.reading import input_doubts
 
 
 def bin_sizes(summary: Summary) -> list[dict[str, Any]]:
@@ -30,6 +32,15 @@ def statuses(tally: Tally) -> dict[str, int]:
     return {"total": sum(counts.values())} | counts
 
 
+def _public(value: Any) -> Any:
+    """Settings or inputs, without the credentials of any URL in them."""
+    if isinstance(value, dict):
+        return {key: _public(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_public(item) for item in value]
+    return without_credentials(value) if isinstance(value, str) else value
+
+
 def make_results(job: Job, records: Records, **content: Any) -> Results:
     inputs = [
         {
@@ -39,7 +50,7 @@ def make_results(job: Job, records: Records, **content: Any) -> Results:
             "tree": source.file.tree,
             "layout": source.option.name,
             "jets": source.file.jets,
-            "puppi": source.option.puppi,
+            "puppi": source.option.puppi or source.option.stored_weighted,
             "units": source.units[0],
             "weight": source.option.weight,
             "labels": source.option.columns.jets.flavour,
@@ -52,11 +63,12 @@ def make_results(job: Job, records: Records, **content: Any) -> Results:
         **{
             "command": job.command,
             "output": str(job.folder.path),
-            "config": job.config.model_dump(),
+            "config": _public(job.config.model_dump()),
             "seed": job.config.seed,
             "radius": job.radius,
-            "inputs": inputs,
-            "skipped": [{"path": path, "reason": why} for path, why in job.skipped.items()],
+            "inputs": _public(inputs),
+            "input_doubts": input_doubts(records),
+            "skipped": _public([{"path": p, "reason": why} for p, why in job.skipped.items()]),
             "chunks": {"total": len(records.stored), "reused": records.reused},
             "notes": job.notes,
             "samples": [{"name": name} for name in job.samples],

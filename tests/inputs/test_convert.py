@@ -63,6 +63,39 @@ def test_aspen_open_jets_get_their_puppi_weights(tmp_path, jets):
     np.testing.assert_array_equal(files.friend(tmp_path / "out").qg_event, jets.event)
 
 
+@pytest.mark.parametrize("counted", [True, False])
+def test_aspen_jets_that_were_cut_are_marked(tmp_path, jets, counted):
+    width, sizes = 50, ak.num(jets.part)
+    weight, zero = ak.where(jets.part.pt < 0.5, 0.0, 1.0), 0 * jets.part.pt
+    with h5py.File(tmp_path / "aspen.h5", "w") as file:
+        file["PFCands"] = padded([*cartesian(jets.part), *[zero] * 6, weight], width)
+        if counted:
+            file["jet_tagging"] = np.stack([sizes, *[np.zeros(300)] * 12], 1)
+    cut = files.flat(sizes > width if counted else sizes >= width)
+    expected = np.where(cut, -1, fjcontrib(jets.part[weight > 0]))
+    np.testing.assert_array_equal(converted_nsd(tmp_path / "aspen.h5", tmp_path), expected)
+    np.testing.assert_array_equal(files.friend(tmp_path / "out").qg_status, 6 * cut)
+    assert 0 < cut.sum() < 300
+
+
+def test_columns_that_hold_something_else_are_refused(tmp_path, jets):
+    part, (px, py, pz, energy) = jets.part, cartesian(jets.part)
+    zero, one = 0 * px, 0 * px + 1
+    for columns in ([energy, px, py, pz], [px, py, pz], [part[key] for key in files.MOMENTUM]):
+        np.savez(tmp_path / "x.npz", X=padded(columns))
+        with pytest.raises(UserError, match=r"x.npz: its columns are not \[pT, y, φ"):
+            convert.convert_files([tmp_path / "x.npz"], tmp_path / "jets.root")
+    for columns in (
+        [energy, px, py, pz, *[zero] * 6, one],
+        [*(part[key] for key in files.MOMENTUM), *[zero] * 6, one],
+        [px, py, pz, energy, *[zero] * 4, one, zero, 211 * one],
+    ):
+        with h5py.File(tmp_path / "x.h5", "w") as file:
+            file["PFCands"] = padded(columns)
+        with pytest.raises(UserError, match=r"x.h5: its columns are not \[px, py, pz, E"):
+            convert.convert_files([tmp_path / "x.h5"], tmp_path / "jets.root")
+
+
 @pytest.mark.parametrize("as_records", [False, True])
 def test_parquet(tmp_path, jets, as_records):
     import pyarrow
@@ -108,7 +141,8 @@ def test_downloads_are_verified_and_kept(tmp_path, jets, monkeypatch):
     served, requests = tmp_path / "QG_jets_herwig_3.npz", []
     part = write_energyflow(served, jets)
     monkeypatch.setenv("QG_ROOT_DOWNLOADS", str(tmp_path / "downloads"))
-    with serve(tmp_path, requests) as url:
+    agents = []
+    with serve(tmp_path, requests, agents=agents) as url:
         monkeypatch.setenv("QG_ROOT_ENERGYFLOW_URL", url)
         with pytest.raises(UserError, match=r"could not be downloaded and verified .*SHA256"):
             jobs.count("energyflow://herwig/3", tmp_path / "out")
@@ -117,4 +151,5 @@ def test_downloads_are_verified_and_kept(tmp_path, jets, monkeypatch):
         for _ in range(2):
             jobs.count("energyflow://herwig/3", tmp_path / "out")
     assert requests == [f"/{served.name}"] * 2
+    assert all(agent.startswith("qg_root/") for agent in agents)
     np.testing.assert_array_equal(files.friend(tmp_path / "out").qg_nSD, fjcontrib(part))

@@ -49,8 +49,8 @@ def damage(kind, good, bad):
                 file["histogram"] = np.histogram([1.0])
         case "corrupt basket":
             corrupt_last_basket(bad)
-        case "corrupt counter":
-            corrupt_last_basket(bad, "npart")
+        case "corrupt event number":
+            corrupt_last_basket(bad, "event")
         case "missing branch":
             jets = files.jets(100)
             renamed = ak.with_field(jets, jets.part.eta, ("part", "etta"))
@@ -70,7 +70,7 @@ def damage(kind, good, bad):
         ("truncated", "truncated"),
         ("no tree", "no TTree"),
         ("corrupt basket", "damaged"),
-        ("corrupt counter", "damaged"),
+        ("corrupt event number", "damaged"),
         ("missing branch", "'part_eta' is missing. Did you mean part_etta"),
         ("NaN", "entry 700: .*NaN"),
         ("infinite", "entry 5: .*infinite"),
@@ -114,6 +114,11 @@ os._exit(0)""",
 def test_bytes_left_over_from_a_longer_file_are_harmless(tmp_path, good):
     good.write_bytes(good.read_bytes() * 2)
     assert jobs.count(good, tmp_path / "out")["jets"]["total"] == 3000
+
+
+def test_a_damaged_counter_is_not_needed(tmp_path, good):
+    corrupt_last_basket(good, "npart")
+    assert np.array_equal(jobs.nsd(good, tmp_path), fjcontrib(files.jets(3000).part))
 
 
 def test_a_glob_that_matches_nothing(tmp_path, good):

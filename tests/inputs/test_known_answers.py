@@ -44,6 +44,51 @@ def test_from_the_config_of_init(
     assert nsd[:8].tolist() == [int(n) for n in first.split()]
 
 
+UNLINKED = {"jets": "PFCands", "radius": 0.4, "puppi": False}
+PARTICLES = {"link": "cluster", "constituents": {key: f"part_{key}" for key in files.MOMENTUM}}
+
+
+@pytest.mark.parametrize(
+    ("name", "reading", "counted", "total", "doubts"),
+    [
+        ("pfnano_ak8_only", {}, 20, 101, []),
+        ("pfnano_ak8_only", {"jets": "Jet"}, 0, 0, ["incomplete_jets", "unclosed"]),
+        ("v15_unclosed", {}, 40, None, ["unclosed"]),
+        ("ghost_tracks", {}, 400, 1544, []),
+        ("fixed_2d", {"radius": 0.4}, 40, 171, []),
+        ("delphes_puppi", {}, 21, 41, []),
+        ("leaf_names", {}, 40, 171, []),
+        (
+            "pfnano_early",
+            {"jets": "Jet", "keep_partial_jets": True},
+            587,
+            2934,
+            ["partial_jets_kept", "unclosed"],
+        ),
+        ("pfnano_unlinked", UNLINKED, 16, 68, []),
+        ("nan_particle", {"columns": PARTICLES, "radius": 0.4, "skip_bad_jets": True}, 39, 165, []),
+        ("energyflow_2000", {}, 2000, 8385, []),
+    ],
+)
+def test_files_from_the_field(data, tmp_path, name, reading, counted, total, doubts):
+    results = jobs.count(data / "field" / f"{name}.root", tmp_path, reading)
+    nsd = files.flat(files.friend(tmp_path).qg_nSD)
+    assert results["jets"]["tagged"] == counted
+    assert total in (None, nsd[nsd > 0].sum())
+    assert jobs.doubts(results) == doubts
+
+
+def test_files_of_three_delphes_versions(data, tmp_path):
+    paths = [data / "field" / f"delphes_other_{key}.root" for key in "ab"]
+    config = jobs.save_config(tmp_path / "c.yaml", jobs.settings(paths, tmp_path / "two"))
+    jobs.succeeds("count", config)
+    assert [ak.sum(files.friend(tmp_path / "two", p.name).qg_nSD) for p in paths] == [279, 50]
+    # These have radius 0.5 and the third 0.4, so one R0 must be named for all.
+    results = jobs.count([data / "public" / "delphes.root", *paths], tmp_path, {"radius": 0.5})
+    assert [ak.sum(files.friend(tmp_path, p.name).qg_nSD) for p in paths] == [279, 50]
+    assert results["jets"]["tagged"] == 74 + 60 + 11
+
+
 def test_charged_constituents_in_delphes(data, tmp_path):
     path = data / "public" / "delphes.root"
     jobs.count(path, tmp_path, {"weight": None}, constituents={"charged_only": True})

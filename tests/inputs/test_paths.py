@@ -1,9 +1,17 @@
+import json
+import os
+
+import numpy as np
 import pytest
+import uproot
 from support import files, jobs
+from support.reference import fjcontrib
 from support.server import serve
 
+import qg_root
 from qg_root import UserError
 from qg_root.inputs.paths import expand
+from qg_root.processors import records
 
 
 def test_lists_and_globs(tmp_path):
@@ -40,3 +48,67 @@ def test_a_url(tmp_path):
         config = jobs.settings(f"{url}/jets.root", tmp_path / "remote")
         jobs.succeeds("count", jobs.save_config(tmp_path / "config.yaml", config))
     assert files.same_tags(files.friend(tmp_path / "local"), files.friend(tmp_path / "remote"))
+
+
+def test_a_token_is_used_and_shown_nowhere(tmp_path):
+    token, out = "s3cr3t", tmp_path / "out"
+    local = files.write(tmp_path / "served" / "jets.root", files.jets(500))
+    with serve(local.parent, query=f"authz={token}") as url:
+        good, missing = (f"{url}/{name}.root?authz={token}" for name in ("jets", "none"))
+        config = jobs.settings([good, missing], out, {"skip_bad_files": True})
+        done = jobs.command("count", jobs.save_config(tmp_path / "c.yaml", config))
+        shown = [done.stdout, done.stderr, jobs.refused("init", missing)]
+        shown.append(jobs.succeeds("init", good))
+        (tmp_path / "init.yaml").write_text(shown[-1])
+        assert "needs the variable QG_ROOT_QUERY" in jobs.refused("count", tmp_path / "init.yaml")
+        environment = os.environ | {"QG_ROOT_QUERY": f"authz={token}"}
+        jobs.succeeds("count", tmp_path / "init.yaml", env=environment)
+
+        code = """
+import sys, qg_root
+print(sum(qg_root.read_with_friends(*sys.argv[1:], ["event"]).event))
+root = qg_root.native.load_pyroot()
+for _ in range(2):
+    print(int(qg_root.open_with_friends(*sys.argv[1:]).Sum("qg_event").GetValue()))
+    root.EnableImplicitMT(2)"""
+        assert jobs.python(code, good, out).split() == [str(sum(files.jets(500).event))] * 3
+    assert f"{url}/none.root: ROOT cannot open" in shown[0]
+    assert token not in "".join(shown)
+    for path in (path for path in out.rglob("*") if path.is_file()):
+        assert token.encode() not in path.read_bytes(), path
+    with uproot.open(out / "friends" / "jets.root") as file:
+        assert json.loads(str(file["qg_source"]))["path"] == f"{url}/jets.root"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("root://me:pw@host:1094//a.root?authz=Bearer%20x.y&b=1", "root://host:1094//a.root"),
+        (
+            "'https://h/a.root?k=v', or https://u:p@w@h/b?k=v.",
+            "'https://h/a.root', or https://h/b.",
+        ),
+        ("Did you mean a@b.root?", "Did you mean a@b.root?"),
+    ],
+)
+def test_no_error_holds_credentials(text, shown):
+    assert str(UserError(text)) == shown
+
+
+@pytest.mark.parametrize("kind", ["mktree", "mkrntuple"])
+def test_brackets_in_a_folders_name(tmp_path, kind, threaded_root, monkeypatch):
+    monkeypatch.setattr(records, "JETS_PER_CHUNK", 40)
+    folder, jets = tmp_path / "r[1]", files.jets(100)
+    branches = {f"part_{key}": jets.part[key] for key in files.MOMENTUM}
+    if kind == "mktree":
+        files.write(folder / "a.root", branches)
+    else:
+        folder.mkdir()
+        with (folder / "a.root").open("w+b") as stream, uproot.recreate(stream) as file:
+            file.mkrntuple("tree", branches)
+    expected = fjcontrib(jets.part)
+    np.testing.assert_array_equal(jobs.nsd(folder / "a.root", folder), expected)
+    found = qg_root.read_with_friends(folder / "a.root", folder / "out", ["part_pt"])
+    np.testing.assert_array_equal(found.qg_nSD, expected)
+    frame = qg_root.open_with_friends(folder / "a.root", folder / "out")
+    assert frame.Sum("qg_nSD").GetValue() == expected.sum()

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from unittest import mock
 
+from support.files import flat, friend
+
 import qg_root
 
 USUAL = {"z_cut": 0.007, "beta": -1}
@@ -17,6 +19,16 @@ def settings(files, output, input=None, **more):
 
 def count(files, output, input=None, **more):
     return qg_root.count_job(settings(files, output, input, **more))
+
+
+def nsd(path, folder, input=None, **more):
+    """The nSD that `count` gives for one file, into `folder`/out."""
+    count(path, folder / "out", input, **more)
+    return flat(friend(folder / "out").qg_nSD)
+
+
+def doubts(results):
+    return [doubt["flag"] for doubt in results["input_doubts"]]
 
 
 def run(files, output, input=None, client=None, **more):

@@ -7,15 +7,20 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def serve(folder, requests=None):
+def serve(folder, requests=None, query="", agents=None):
+    """It answers only requests whose query has `query` among its parts, if that is given."""
+
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def do_GET(self):
             if requests is not None:
                 requests.append(self.path)
-            path = folder / self.path.lstrip("/")
-            if not path.is_file():
+            if agents is not None:
+                agents.append(self.headers["User-Agent"])
+            name, _, given = self.path.partition("?")
+            path = folder / name.lstrip("/")
+            if not path.is_file() or (query and query not in given.split("&")):
                 self.send_error(404)
                 return
             content = whole = path.read_bytes()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import files, jobs
 
-from qg_root import UserError, apply_model
+from qg_root import UserError, add_tags, apply_model
 
 
 def test_the_same_values_as_the_run(two_samples, tmp_path):
@@ -38,7 +38,10 @@ def test_the_runs_preparation_goes_with_the_model(tmp_path):
 def test_another_layout_and_jets_outside_the_bins(demo, tmp_path):
     jets = files.jets(600)
     moved = ak.with_field(jets, ak.where(jets.event % 3, jets.jet_pt, 600), "jet_pt")
-    path = files.write(tmp_path / "nano.root", files.pfnano(moved), "Events")
+    branches = files.pfnano(moved)
+    raw_factor = 1 - files.events(jets).jet_pt / branches["Jet"].pt
+    branches["Jet"] = ak.with_field(branches["Jet"], raw_factor, "rawFactor")
+    path = files.write(tmp_path / "nano.root", branches, "Events")
     assert apply_model(demo, path, tmp_path).jets["outside_bins"] == 200
     found, expected = files.friend(tmp_path), files.friend(demo)[:600]
     np.testing.assert_array_equal(
@@ -89,9 +92,64 @@ def test_a_model_that_cannot_be_read(demo, tmp_path, change, words):
         apply_model(tmp_path / "model.json", "embedded://herwig", tmp_path)
 
 
-def test_another_files_friend_is_not_overwritten(demo, tmp_path):
-    first, second = (files.write(tmp_path / d / "jets.root", files.jets(50)) for d in "ab")
-    for _ in range(2):
-        apply_model(demo, first, tmp_path / "out")
-    with pytest.raises(UserError, match=r"is the friend of .*a/jets.root"):
-        apply_model(demo, second, tmp_path / "out")
+def with_selection(model, path, **selection):
+    document = json.loads((model / "model.json").read_text())
+    document["recipe"]["selection"] = selection
+    path.write_text(json.dumps(document))
+    return path
+
+
+def test_a_models_selection_only_computes_unless_it_is_trusted(demo, tmp_path, root):
+    path, trace = files.write(tmp_path / "jets.root", files.jets(50)), tmp_path / "trace"
+    writes = f'std::ofstream("{trace}").good() && jet_mass > 30'
+    model = with_selection(demo, tmp_path / "model.json", jets=writes)
+    assert "--trusted" in jobs.refused("apply", model, path, "-o", tmp_path / "out")
+    frame = root.RDataFrame("tree", str(path))
+    with pytest.raises(UserError, match="comes from a model and uses 'std::ofstream'"):
+        add_tags(frame, model)
+    assert not trace.exists()
+
+    heavy = ak.sum(files.jets(50).jet_mass > 30)
+    assert apply_model(model, path, tmp_path / "out", trusted=True).jets["tagged"] == heavy
+    tagged = add_tags(frame, model, trusted=True).Filter("qg_status == 0")
+    assert tagged.Count().GetValue() == heavy
+    assert trace.exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gSystem != 0",
+        "getpid() > 0",
+        "*(&jet_pt + 1) > 0",
+        "(int)*part_pt.data()",
+        "*(float*)8",
+        "(jet_pt = 0) > 1",
+        "[&] { return true; }()",
+        "true; return false",
+        "1) + (2",
+        "part_pt.begin()[999]",
+        "jet_pt++ > 0",
+        "sizeof(jet_pt)",
+        "1 \n#include <x>",
+        "TMath::Abs(1) + ROOT::GetThreadPoolSize()",
+    ],
+)
+def test_what_an_untrusted_selection_may_not_hold(demo, tmp_path, text):
+    path = files.write(tmp_path / "jets.root", files.jets(30))
+    with pytest.raises(UserError, match="comes from a model and uses"):
+        apply_model(with_selection(demo, tmp_path / "m.json", events=text), path, tmp_path / "out")
+
+
+def test_what_an_untrusted_selection_may_hold(demo, tmp_path):
+    jets = files.jets(200)
+    text = (
+        "Sum(part_pt[abs(part_eta - jet_eta) < 0.1]) / (double)jet_pt > .9 and part_pt.size() > 20"
+        " && std::max(1.f, Max(part_pt)) < 2e2 && static_cast<int>(event) % 2 == 0"
+    )
+    core = ak.sum(jets.part.pt[abs(jets.part.eta - jets.jet_eta) < 0.1], axis=1) / jets.jet_pt
+    passes = (core > 0.9) & (ak.num(jets.part) > 20) & (ak.max(jets.part.pt, axis=1) < 200)
+    model = with_selection(demo, tmp_path / "model.json", jets=text)
+    apply_model(model, files.write(tmp_path / "jets.root", jets), tmp_path / "out")
+    selected = files.friend(tmp_path / "out").qg_status == 0
+    assert selected.tolist() == (passes & (jets.event % 2 == 0)).tolist()

@@ -4,6 +4,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from scipy import stats
 from support import files, jobs
 from support.reference import fjcontrib
 
@@ -31,6 +32,70 @@ def test_nsd_keeps_the_shape_of_its_input():
     np.testing.assert_array_equal(found, expected.reshape(6, 10))
     with pytest.raises(qg_root.UserError, match="differ in shape"):
         qg_root.nsd(jets.part.pt, jets.part.eta[:, 1:], jets.part.phi, radius=0.4)
+
+
+def test_nsd_honours_masks_and_scalars():
+    jets = files.jets(60)
+    part, hard = jets.part, jets.part.pt > 5
+    massless = ak.with_field(part, 0 * part.pt, "mass")
+    found = qg_root.nsd(part.pt, part.eta, part.phi, mass=0.0, radius=0.4)
+    assert found.tolist() == fjcontrib(massless).tolist()
+
+    expected = fjcontrib(part[hard]).tolist()
+    found = qg_root.nsd(part.pt, ak.mask(part.eta, hard), part.phi, part.mass, radius=0.4)
+    assert found.tolist() == expected
+    pt, eta, phi, mass = (
+        ak.fill_none(ak.pad_none(part[key], 200, clip=True), 0).to_numpy() for key in files.MOMENTUM
+    )
+    assert (
+        qg_root.nsd(pt, eta, np.ma.array(phi, mask=pt <= 5), mass, radius=0.4).tolist() == expected
+    )
+
+    events = files.events(jets)
+    kept = events.jet_mass > 30
+    masked = ak.mask(ak.mask(events.part, kept), ak.num(events) != 1)
+    found = qg_root.nsd(*(masked[key] for key in files.MOMENTUM), radius=0.4)
+    whole = ak.unflatten(fjcontrib(part), ak.num(events))
+    assert found.tolist() == ak.mask(ak.mask(whole, kept), ak.num(events) != 1).tolist()
+    one_jet = qg_root.nsd(*(part[key][3] for key in files.MOMENTUM), radius=0.4)
+    assert one_jet == fjcontrib(part)[3]
+    with pytest.raises(qg_root.UserError, match="differ in shape"):
+        qg_root.nsd(part.pt, part.eta, part.phi, jets.jet_mass, radius=0.4)
+
+
+def test_fits_and_tags_take_what_nsd_returns():
+    random = np.random.default_rng(1)
+    counts = random.poisson([2, 6], size=(3000, 2)).ravel()
+    kept, by_event = random.random(6000) < 0.7, random.uniform(1, 2, 2000)
+    weights = by_event.repeat(3)
+    expected = qg_root.fit(counts[kept], weights[kept])
+    spoilt = np.where(kept, counts, 30)
+    jagged = ak.unflatten(ak.mask(spoilt, kept), np.full(2000, 3))
+    for nsd, weight in (
+        (jagged, by_event),
+        (ak.mask(spoilt, kept), weights),
+        (np.ma.array(spoilt, mask=~kept), weights),
+        (np.ma.array(spoilt, mask=~kept).reshape(-1, 3), by_event),
+        (spoilt, np.ma.array(weights, mask=~kept)),
+        (jagged.tolist(), by_event.tolist()),
+    ):
+        np.testing.assert_allclose(qg_root.fit(nsd, weight).parameters, expected.parameters)
+    assert qg_root.fit(jagged).pi_g == qg_root.fit(counts[kept]).pi_g
+    assert qg_root.fit(jagged, 2.0).pi_g == pytest.approx(qg_root.fit(counts[kept]).pi_g)
+
+    pi_g, lambda_q, lambda_g = expected.parameters
+    quark = (1 - pi_g) * stats.poisson.pmf(3, lambda_q)
+    at_3 = pytest.approx(quark / (quark + pi_g * stats.poisson.pmf(3, lambda_g)))
+    assert expected.p_quark(3) == at_3
+    found = expected.p_quark(ak.Array([[3, None, -1], None, []]))
+    assert found.tolist() == [[at_3, None, -1], None, []]
+    assert expected.p_quark(np.ma.array([3, 9], mask=[0, 1])).tolist() == [at_3, None]
+    with pytest.raises(qg_root.UserError, match="whole numbers"):
+        expected.p_quark([2.5])
+
+
+def test_studies_are_at_the_top():
+    jobs.python("import qg_root; qg_root.studies.run_study")
 
 
 def test_arrays_need_no_root():
@@ -77,6 +142,24 @@ def test_add_nsd_does_not_guess_about_puppi(root, tmp_path):
         qg_root.add_nsd(frame)
     (found,) = by_event(qg_root.add_nsd(frame, puppi=False), "qg_nSD")
     np.testing.assert_array_equal(found, fjcontrib(files.jets(100).part))
+
+
+@pytest.mark.parametrize("threads", ["root", "threaded_root"])
+def test_a_frame_whose_files_differ_in_type_is_refused(request, threads, tmp_path):
+    root, jets = request.getfixturevalue(threads), files.jets(100)
+    wide = ak.with_field(jets, ak.values_astype(jets.part, np.float64), "part")
+    same, again, other = (
+        str(files.write(tmp_path / f"{name}.root", content, "ana/jets"))
+        for name, content in (("same", jets), ("again", jets), ("other", wide))
+    )
+
+    def total(*paths):
+        frame = qg_root.add_nsd(root.RDataFrame("ana/jets", list(paths)), radius=0.4)
+        return frame.Sum("qg_nSD").GetValue()
+
+    assert total(same, again) == 2 * fjcontrib(jets.part).sum()
+    with pytest.raises(Exception, match=r"other.root: 'part_\w+' is double\[\] here but float"):
+        total(same, other)
 
 
 def test_add_tags_gives_the_friends_values(threaded_root, two_samples):

@@ -161,6 +161,14 @@ def test_regions_of_one_file(tmp_path):
         count(0.5)
 
 
+def test_small_files_with_one_event_number_are_split_too(tmp_path):
+    parts = (ak.with_field(files.jets(i + 60, i), 7, "event") for i in range(0, 900, 60))
+    paths = [files.write(tmp_path / f"{i}.root", part) for i, part in enumerate(parts)]
+    jobs.run(paths, tmp_path / "out", **POISSON)
+    held_out = qg_root.read_with_friends(paths, tmp_path / "out").qg_heldOut
+    assert ak.mean(held_out) == pytest.approx(0.2, abs=0.04)
+
+
 @pytest.mark.parametrize("ids", ["shared", "constant"])
 def test_the_split_is_by_event(tmp_path, ids):
     event = np.arange(2000) // 2 if ids == "shared" else np.zeros(2000, int)

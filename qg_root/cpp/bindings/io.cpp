@@ -12,7 +12,19 @@ namespace {
 
 using namespace qg;
 
-std::atomic<bool> stopping{false};
+/// Set to stop the event loops of one job, which no signal reaches.
+struct StopFlag {
+  std::atomic<bool> set{false};
+};
+
+/// That of the job which this thread works for.
+thread_local std::shared_ptr<StopFlag> stopping = std::make_shared<StopFlag>();
+
+Recipe recipe_of(const std::string& json, bool trusted) {
+  Recipe recipe = Recipe::from_json(json);
+  recipe.trusted = trusted;
+  return recipe;
+}
 
 template <class Work>
 auto without_gil(Work work) {
@@ -26,11 +38,16 @@ py::array probe_range(const EntryRange& range, const std::string& layout,
       [&] { return probe(range, Layout::from_json(layout), Recipe::from_json(recipe)); }));
 }
 
+void prepare_range(const EntryRange& range, const std::string& layout, const std::string& recipe,
+                   bool trusted) {
+  prepare(range, Layout::from_json(layout), recipe_of(recipe, trusted));
+}
+
 py::dict measure_range(const EntryRange& range, const std::string& layout_json,
-                       const std::string& recipe_json) {
+                       const std::string& recipe_json, bool trusted) {
   const Layout layout = Layout::from_json(layout_json);
-  const Recipe recipe = Recipe::from_json(recipe_json);
-  JetTable table = without_gil([&] { return measure(range, layout, recipe, stopping); });
+  const Recipe recipe = recipe_of(recipe_json, trusted);
+  JetTable table = without_gil([&] { return measure(range, layout, recipe, stopping->set); });
   const std::size_t jets = table.jets.size();
   const std::size_t features = recipe.features ? feature_names().size() : 0;
   py::dict arrays;
@@ -56,7 +73,7 @@ void write_piece(const std::string& path, const FriendSource& source, std::int64
 
 PYBIND11_MODULE(_io, module) {
   py::module_::import("qg_root._core");  // registers the error and the record types
-  PYBIND11_NUMPY_DTYPE(Closure, stored_pt, summed_pt, extent, event);
+  PYBIND11_NUMPY_DTYPE(Closure, stored_pt, summed_pt, extent, event, lacking);
   using Text = std::string;
   using Numbers = std::vector<double>;
 
@@ -68,7 +85,16 @@ PYBIND11_MODULE(_io, module) {
       .def_readonly("entries", &FileInfo::entries)
       .def_readonly("columns", &FileInfo::columns);
   py::class_<EntryRange>(module, "EntryRange")
-      .def(py::init<Text, Text, std::int64_t, std::int64_t>());
+      .def(py::init<Text, Text, Text, std::int64_t, std::int64_t>());
+  py::class_<StopFlag, std::shared_ptr<StopFlag>>(module, "StopFlag")
+      .def(py::init())
+      .def("watch", [](std::shared_ptr<StopFlag> flag) { stopping = flag; })
+      .def("set", [](StopFlag& flag) { flag.set = true; });
+  py::class_<Friend>(module, "Friend")
+      .def_readonly("path", &Friend::path)
+      .def_readonly("source", &Friend::source)
+      .def_readonly("identity", &Friend::identity)
+      .def_readonly("model", &Friend::model);
   py::class_<FriendSource>(module, "FriendSource")
       .def(py::init<Text, Text, Text, Text, std::int64_t, bool, bool>(), py::arg("path"),
            py::arg("tree"), py::arg("identity"), py::arg("model"), py::arg("entries"),
@@ -83,12 +109,13 @@ PYBIND11_MODULE(_io, module) {
 
   module.def("inspect", &inspect, WithoutGil());
   module.def("probe", &probe_range);
+  module.def("prepare", &prepare_range, WithoutGil());
   module.def("measure", &measure_range);
-  module.def("set_stopping", [](bool value) { stopping = value; });
   module.def("write_friend", &write_piece);
   module.def("join_friends", &join_friends, WithoutGil());
   module.def("find_friends", &find_friends, WithoutGil());
-  module.def("fit_mixture", py::overload_cast<const Histogram&, const Text&>(&fit_mixture),
-             WithoutGil());
-  module.def("write_histograms", &write_histograms, WithoutGil());
+  module.def("list_friends", &list_friends, WithoutGil());
+  // RooFit is not thread-safe, so these keep the GIL.
+  module.def("fit_mixture", py::overload_cast<const Histogram&, const Text&>(&fit_mixture));
+  module.def("write_histograms", &write_histograms);
 }

@@ -1,8 +1,9 @@
 """A way to read a file, and the helpers from which layouts build one."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from qg_root.config import Columns, JetColumns, ParticleColumns
 
@@ -41,7 +42,19 @@ _EVENT_IDS = (
     ("eventNumber",),
     ("event",),
 )
-_WEIGHTS = ("genWeight", "weight", "eventWeight", "event_weight", "mcEventWeight", "jet_weight")
+_LISTS = ("float[]", "double[]")
+_COUNTS = ("nConstituents", "nconstituents", "n_constituents", "numConstituents", "nparticles")
+_WEIGHTS = (
+    *("genWeight", "weight", "eventWeight", "event_weight", "mcEventWeight", "jet_weight"),
+    *("weight_mc_NOSYS", "weight_mc", "EventWeight", "Generator_weight"),
+)
+
+
+class Rank(NamedTuple):
+    """How usual a collection of jets is; the lowest that is whole is taken."""
+
+    generated: bool = False  # never taken in place of reconstructed jets
+    order: float = 0
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,11 @@ class Candidate:
     name: str
     columns: Columns
     radius: float | None = None  # where the names imply it
-    weight: str | None = None  # of the event
+    weight: str | None = None  # of the event or the jet
+    rank: Rank = Rank()  # noqa: RUF009
+    stored_weighted: bool = False  # the momenta already hold their PUPPI weights
+    on_request: bool = False  # taken only if input.jets names it
+    jets: str | None = None  # the collection
 
     @property
     def puppi(self) -> bool:
@@ -101,6 +118,7 @@ def jet_columns(schema: Schema, prefix: str, depth: int) -> JetColumns:
         y=find(*_PARTICLE_SUFFIXES["y"]),
         mass=find(*_PARTICLE_SUFFIXES["mass"]),
         raw_factor=find("rawFactor"),
+        n_constituents=find(*_COUNTS),
         flavour=flavour,
         # ATLAS writes -1 for an unmatched jet, where CMS means an anti-d.
         signed_flavour="TruthLabel" not in (flavour or ""),
@@ -111,5 +129,17 @@ def event_ids(schema: Schema) -> tuple[str, ...]:
     return next((ids for ids in _EVENT_IDS if all(first(schema, SCALAR, n) for n in ids)), ())
 
 
-def event_weight(schema: Schema) -> str | None:
-    return first(schema, SCALAR, *_WEIGHTS)
+def weight(schema: Schema, jets: str | None = None) -> str | None:
+    """The event's weight or, failing that, that of the jets whose columns start with `jets`."""
+    return first(schema, SCALAR, *_WEIGHTS) or (jets and first(schema, ARRAY, f"{jets}weight"))
+
+
+def weight_like(schema: Schema) -> tuple[str, ...]:
+    """The columns that may weight an event or a jet, less those that collision data have too."""
+    return tuple(
+        name
+        for name, kind in schema.items()
+        if re.search("(?i)weight|wgt", name)
+        and not re.search("(?i)prefir|puppi", name)
+        and kind in (("float", "double") + _LISTS * bool(re.match("(?i)jets?_|event|mc|w", name)))
+    )

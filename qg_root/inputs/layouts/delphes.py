@@ -1,27 +1,55 @@
 """Delphes, whose jets refer to their constituents by unique id. Needs no libDelphes."""
 
-from qg_root.config import Columns, JetColumns, ParticleColumns
-from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Schema, first
+import re
 
-# What a card may have clustered. Track and Muon repeat some ids of EFlowTrack, so they stay out.
-_INPUTS = (("EFlowTrack", "EFlowPhoton", "EFlowNeutralHadron"), ("Tower",), ("Particle",))
+from qg_root.config import Columns, JetColumns, ParticleColumns
+from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Rank, Schema, first
+
+# What cards cluster most often comes first, which saves trying the rest.
+_USUAL_INPUTS = ("ParticleFlowCandidate", "Tower", "Particle")
 
 
 def _particles(schema: Schema, name: str) -> ParticleColumns:
+    is_tower = f"{name}.PT" not in schema
+    # The EFlow branches are taken as massless, since only some versions give tracks a mass.
+    has_mass = not name.startswith("EFlow")
     return ParticleColumns(
-        pt=first(schema, ARRAY, f"{name}.PT") or f"{name}.ET",
+        pt=f"{name}.ET" if is_tower else f"{name}.PT",
         eta=f"{name}.Eta",
         phi=f"{name}.Phi",
-        mass=first(schema, ARRAY, "Particle.Mass") if name == "Particle" else None,
+        mass=first(schema, ARRAY, f"{name}.Mass") if has_mass else None,
         charge=first(schema, ARRAY, f"{name}.Charge"),
-        neutral=name in ("EFlowPhoton", "EFlowNeutralHadron"),
+        neutral=is_tower and name.startswith("EFlow"),
         id=f"{name}.fUniqueID",
     )
 
 
+def _inputs(stored: list[str]) -> list[tuple[str, ...]]:
+    """What a card may have clustered: the EFlow branches together, or any other one alone."""
+    flow = tuple(sorted((name for name in stored if name.startswith("EFlow")), reverse=True))
+    others = [name for name in stored if name not in flow]
+    others.sort(key=lambda name: name not in _USUAL_INPUTS)
+    return [flow] * bool(flow) + [(name,) for name in others]
+
+
+def _radius(jets: str) -> float | None:
+    digits = re.search(r"AK(\d\d?)(?!\d)", jets)
+    return int(digits[1]) / 10 if digits else None
+
+
+def _rank(jets: str) -> Rank:
+    size = 0 if jets in ("Jet", "GenJet") else _radius(jets) or (0.8 if "Fat" in jets else 0.4)
+    return Rank("Gen" in jets, size)
+
+
 def collections(schema: Schema) -> dict[str, list[Candidate]]:
-    stored = [names for names in _INPUTS if all(f"{name}.Eta" in schema for name in names)]
-    referring = [n.removesuffix(".Constituents") for n in schema if n.endswith(".Constituents")]
+    def has(name: str, *members: str) -> bool:
+        return any(f"{name}.{member}" in schema for member in members)
+
+    branches = [name.removesuffix(".Eta") for name in schema if name.endswith(".Eta")]
+    moving = [name for name in branches if has(name, "PT", "ET") and has(name, "Phi")]
+    jet_branches = [name for name in moving if has(name, "Constituents")]
+    inputs = _inputs([n for n in moving if n not in jet_branches and has(n, "fUniqueID")])
     return {
         jets: [
             Candidate(
@@ -33,15 +61,17 @@ def collections(schema: Schema) -> dict[str, list[Candidate]]:
                     jets=JetColumns(
                         pt=f"{jets}.PT",
                         eta=f"{jets}.Eta",
-                        mass=f"{jets}.Mass",
+                        mass=first(schema, ARRAY, f"{jets}.Mass"),
                         flavour=first(schema, ARRAY, f"{jets}.Flavor"),
                     ),
                     event=("Event.Number",) if "Event.Number" in schema else (),
                 ),
+                _radius(jets),
                 weight="Event.Weight[0]" if "Event.Weight" in schema else None,
+                rank=_rank(jets),
             )
-            for names in stored
+            for names in inputs
         ]
-        for jets in sorted(referring, key=len)
-        if stored
+        for jets in jet_branches
+        if inputs
     }

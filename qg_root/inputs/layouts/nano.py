@@ -2,37 +2,54 @@
 
 from qg_root.config import Columns
 from qg_root.inputs.layouts import candidate as common
-from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Schema
+from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Rank, Schema
 
 # For each jet collection: its radius, and the (link table, particles) that it may have.
 _COLLECTIONS = {
     "Jet": (0.4, (("JetPFCands", "PFCands"), ("JetPFCand", "PFCand"))),
     "FatJet": (0.8, (("FatJetPFCands", "PFCands"), ("FatJetPFCand", "PFCand"))),
-    "GenJet": (0.4, (("GenJetCands", "GenCands"),)),
-    "GenJetAK8": (0.8, (("GenFatJetCands", "GenCands"),)),
+    "GenJet": (0.4, (("GenJetCands", "GenCands"), ("GenJetGenPartCand", "GenPartCand"))),
+    "GenJetAK8": (0.8, (("GenFatJetCands", "GenCands"), ("GenJetAK8GenPartCand", "GenPartCand"))),
 }
+_JET_INDICES = ("jetIdx", "genJetIdx")
+_PARTICLE_INDICES = ("pFCandsIdx", "pfCandIdx", "GenPartCandIdx", "genPartCandIdx")
+
+
+def _columns(schema: Schema, jets: str, table: str, particles: str) -> Columns | None:
+    jet_columns = common.jet_columns(schema, f"{jets}_", ARRAY)
+    labels = {"flavour": "GenJetAK8_partonFlavour", "flavour_index": f"{jets}_genJetAK8Idx"}
+    if all(name in schema for name in labels.values()):
+        jet_columns = jet_columns.model_copy(update=labels)
+    jet_index = common.first(schema, ARRAY, *(f"{table}_{name}" for name in _JET_INDICES))
+    index = common.first(schema, ARRAY, *(f"{table}_{name}" for name in _PARTICLE_INDICES))
+    # Early PFNano has the momenta in the link table itself.
+    constituents = common.particle_columns(schema, f"{particles if index else table}_")
+    if not (jet_columns.pt and jet_index and constituents):
+        return None
+    return Columns(
+        link="table" if index else "index",
+        constituents=(constituents,),
+        jets=jet_columns,
+        jet_index=jet_index,
+        constituent_index=index,
+        event=common.event_ids(schema),
+    )
 
 
 def collections(schema: Schema) -> dict[str, list[Candidate]]:
     found = {}
     for jets, (radius, tables) in _COLLECTIONS.items():
-        jet_columns = common.jet_columns(schema, f"{jets}_", ARRAY)
-        labels = {"flavour": "GenJetAK8_partonFlavour", "flavour_index": f"{jets}_genJetAK8Idx"}
-        if all(name in schema for name in labels.values()):
-            jet_columns = jet_columns.model_copy(update=labels)
         for table, particles in tables:
-            constituents = common.particle_columns(schema, f"{particles}_")
-            index = common.first(schema, ARRAY, f"{table}_pFCandsIdx", f"{table}_pfCandIdx")
-            if not (jet_columns.pt and constituents and index and f"{table}_jetIdx" in schema):
+            if not (columns := _columns(schema, jets, table, particles)):
                 continue
-            columns = Columns(
-                link="table",
-                constituents=(constituents,),
-                jets=jet_columns,
-                jet_index=f"{table}_jetIdx",
-                constituent_index=index,
-                event=common.event_ids(schema),
-            )
-            name = "NanoAOD v15" if particles == "PFCand" else "PFNano"
-            found[jets] = [Candidate(name, columns, radius, common.event_weight(schema))]
+            found[jets] = [
+                Candidate(
+                    "PFNano" if particles.endswith("s") else "NanoAOD v15",
+                    columns,
+                    radius,
+                    common.weight(schema, f"{jets}_"),
+                    Rank(jets.startswith("Gen"), radius),
+                    stored_weighted=particles == "PFCand" and not columns.constituents[0].weight,
+                )
+            ]
     return found

@@ -1,8 +1,10 @@
-"""A `vector<vector<float>>` for each quantity, with a list for each jet, as in ATLAS ntuples."""
+"""A list of constituents for each jet: `vector<vector<float>>` as in ATLAS, or padded rows."""
+
+import re
 
 from qg_root.config import Columns
 from qg_root.inputs.layouts import candidate as common
-from qg_root.inputs.layouts.candidate import ARRAY, NESTED, Candidate, Schema
+from qg_root.inputs.layouts.candidate import ARRAY, NESTED, Candidate, Rank, Schema
 
 
 def collections(schema: Schema) -> dict[str, list[Candidate]]:
@@ -14,13 +16,17 @@ def collections(schema: Schema) -> dict[str, list[Candidate]]:
         if not constituents or "Aux" in prefix:
             continue
         # jet_constit_pt belongs with jet_pt.
-        jets = max((other for other in flat if prefix.startswith(other)), key=len, default="jet_")
+        owner = max((other for other in flat if prefix.startswith(other)), key=len, default=None)
+        jets = "jet_" if owner is None else owner
         columns = Columns(
             link="nested",
             constituents=(constituents,),
             jets=common.jet_columns(schema, jets, ARRAY),
             event=common.event_ids(schema),
         )
-        candidate = Candidate("nested vectors", columns, weight=common.event_weight(schema))
-        found[prefix.rstrip("_.")] = [candidate]
+        # Electrons have lists of tracks too, and a list without an owner may be anyone's.
+        unusual = 3 if owner is None else 0 if owner == "jet_" else 2 - ("jet" in owner.lower())
+        rank = Rank(bool(re.search("(?i)truth|gen", jets)), unusual)
+        weight = common.weight(schema, jets)
+        found[prefix.rstrip("_.")] = [Candidate("nested vectors", columns, None, weight, rank)]
     return found

@@ -16,4 +16,4 @@ def collections(schema: Schema) -> dict[str, list[Candidate]]:
         event=common.event_ids(schema),
     )
     name = "JetClass" if constituents.px else "one jet an entry"
-    return {"jet": [Candidate(name, columns, weight=common.event_weight(schema))]}
+    return {"jet": [Candidate(name, columns, weight=common.weight(schema))]}

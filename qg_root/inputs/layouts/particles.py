@@ -1,4 +1,4 @@
-"""Events of particles without jets, which anti-kT then finds."""
+"""Events of particles, in which anti-kT then finds the jets."""
 
 from qg_root.config import Columns
 from qg_root.inputs.layouts import candidate as common
@@ -8,14 +8,20 @@ _NAMES = ("", "part", "particle", "particles", "p", "pfcand", "pfcands", "gencan
 
 
 def collections(schema: Schema) -> dict[str, list[Candidate]]:
-    if any(name.lower() in ("jet_pt", "jet.pt", "jets_pt", "fatjet_pt") for name in schema):
-        return {}
+    # Jets that are found here are not the stored ones, so beside those the user must ask for them.
+    has_jets = any(name.lower() in ("jet_pt", "jet.pt", "jets_pt", "fatjet_pt") for name in schema)
     found = {}
     for prefix in common.prefixes(schema, ARRAY):
-        constituents = common.particle_columns(schema, prefix)
-        if constituents and prefix.lower().rstrip("_") in _NAMES:
+        constituents, name = common.particle_columns(schema, prefix), prefix.rstrip("_")
+        if constituents and name.lower() in _NAMES:
             event = common.event_ids(schema)
-            columns = Columns(link="cluster", constituents=(constituents,), event=event)
-            weight = common.event_weight(schema)
-            found["jet"] = [Candidate("particles, clustered with anti-kT", columns, weight=weight)]
-    return found
+            found[name] = Candidate(
+                "particles, clustered with anti-kT",
+                Columns(link="cluster", constituents=(constituents,), event=event),
+                weight=common.weight(schema),
+                rank=common.Rank(name.lower().startswith("gen")),
+                on_request=has_jets,
+            )
+    if has_jets or not found:
+        return {name or "particles": [option] for name, option in found.items()}
+    return {"jet": [min(found.values(), key=lambda option: option.rank)]}

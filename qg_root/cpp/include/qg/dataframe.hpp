@@ -12,7 +12,7 @@
 
 namespace qg {
 
-/// Define the column `name` as nSD, for jets of radius `radius`.
+/// Define the column `name` as nSD, for jets of radius `radius`; -1 for an incomplete jet.
 ROOT::RDF::RNode define_nsd(ROOT::RDF::RNode frame, const Layout& layout, const SoftDrop& point,
                             double radius, const std::string& name = "qg_nSD");
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace qg {
 
@@ -12,6 +13,17 @@ struct Error : std::runtime_error {
 
 /// A fault of one input file.
 struct BadFile : Error {
+  using Error::Error;
+};
+
+/// Stored bytes that make no sense.
+struct Damaged : Error {
+  explicit Damaged(const std::string& cause)
+      : Error("the file is damaged (" + cause.substr(0, cause.find('\n')) + "); copy it again") {}
+};
+
+/// A fault that shows on a file but is not the file's, so that skipping the file is no remedy.
+struct BadSetting : Error {
   using Error::Error;
 };
 

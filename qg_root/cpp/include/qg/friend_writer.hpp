@@ -11,7 +11,7 @@
 namespace qg {
 
 /// The newest format of friends, which this library writes and reads.
-inline constexpr int kFriendFormat = 1;
+inline constexpr int kFriendFormat = 2;
 
 /// The input file that a friend belongs to.
 struct FriendSource {

@@ -7,8 +7,19 @@
 
 namespace qg {
 
+/// A friend, and what it records of its source.
+struct Friend {
+  std::string path;
+  std::string source, tree, identity;
+  std::string model;  ///< a digest; empty for counts alone
+  int format;
+};
+
+/// The whole friends among the files of a folder.
+std::vector<Friend> list_friends(const std::string& folder);
+
 /// The friend of each file, found in `folder` by the file's identity, whatever it is now called.
-/// Throws if a file has none.
+/// Throws if a file has none, or if the friends come from several models.
 std::vector<std::string> find_friends(const std::vector<std::string>& files,
                                       const std::string& folder);
 

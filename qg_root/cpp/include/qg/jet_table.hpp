@@ -15,6 +15,7 @@ enum Status : std::int8_t {
   kOutsideBins = 3,
   kNoFit = 4,
   kBadJet = 5,
+  kIncomplete = 6,
 };
 
 struct Jet {

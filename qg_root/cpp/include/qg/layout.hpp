@@ -1,6 +1,7 @@
 // Which columns of a tree make a jet. An empty name means that there is no such column.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -28,10 +29,11 @@ struct ParticleColumns {
 /// Without pt, or without eta and y, the summed constituents stand in.
 struct JetColumns {
   std::string pt{}, eta{}, y{}, mass{};
-  std::string raw_factor{};     ///< constituents sum to pt * (1 - raw_factor)
-  std::string flavour{};        ///< PDG code of the truth label
-  std::string flavour_index{};  ///< where the labels belong to another collection
-  bool signed_flavour = true;   ///< if not, a negative code means unmatched
+  std::string raw_factor{};      ///< constituents sum to pt * (1 - raw_factor)
+  std::string flavour{};         ///< PDG code of the truth label
+  std::string flavour_index{};   ///< where the labels belong to another collection
+  bool signed_flavour = true;    ///< if not, a negative code means unmatched
+  std::string n_constituents{};  ///< a jet with fewer is incomplete
 };
 
 struct Layout {
@@ -42,6 +44,9 @@ struct Layout {
   std::vector<std::string> event{};  ///< together they identify an event; the last is its number
   double unit = 1, jet_unit = 1;     ///< GeV per stored unit, of constituents and of jets
   double min_jet_pt = 20;            ///< GeV, with Link::Cluster
+  /// A jet is incomplete if its constituents' pT, over its own raw pT, lies outside this range.
+  std::array<double, 2> closure{0, 1e300};
+  bool keep_partial_jets = false;  ///< count incomplete jets as they are stored
 
   static Layout from_json(const std::string& text);
 };

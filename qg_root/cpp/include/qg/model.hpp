@@ -28,6 +28,14 @@ class Model {
   static Model load(const std::string& path);
   static Model from_json(const std::string& text);
 
+  /// The same model, whose selection may hold any C++ and not only arithmetic on columns.
+  Model trusted() const {
+    Model copy = *this;
+    copy.trusted_ = true;
+    return copy;
+  }
+  bool is_trusted() const { return trusted_; }
+
   /// How the model's jets were prepared, with one SoftDrop point for each bin.
   const Recipe& recipe() const;
   /// The columns of the first file that the model was fitted to, without truth labels.
@@ -47,6 +55,7 @@ class Model {
  private:
   struct Data;
   std::shared_ptr<const Data> data_;
+  bool trusted_ = false;
 };
 
 }  // namespace qg

@@ -13,7 +13,7 @@ namespace qg {
 struct Selection {
   using Range = std::array<double, 2>;  ///< the lower edge is inside, the upper one is not
   Range pt{0, 1e300}, abs_eta{0, 1e300}, abs_y{0, 1e300};
-  std::string jets{}, events{};  ///< RDataFrame expressions
+  std::string jets{}, events{};  ///< expressions
 };
 
 /// A sample that a file's jets may belong to.
@@ -36,9 +36,11 @@ struct Recipe {
 
   Selection selection{};
   std::vector<Region> regions{Region{}};
-  std::string weight{};               ///< an RDataFrame expression; empty for unit weights
+  std::string weight{};               ///< an expression; empty for unit weights
   std::vector<std::string> extras{};  ///< columns to record beside each jet
   bool skip_bad_jets = false;
+  /// Whether the expressions may hold any C++. No JSON sets it, so that no model can.
+  bool trusted = false;
 
   static Recipe from_json(const std::string& text);
 };

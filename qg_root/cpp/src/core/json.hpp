@@ -18,10 +18,10 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Link, {{Link::Single, "single"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ParticleColumns, pt, eta, y, phi, mass, px, py, pz,
                                                 energy, weight, charge, pdg_id, id, neutral)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JetColumns, pt, eta, y, mass, raw_factor, flavour,
-                                                flavour_index, signed_flavour)
+                                                flavour_index, signed_flavour, n_constituents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, link, constituents, jets, jet_index,
                                                 constituent_index, references, event, unit,
-                                                jet_unit, min_jet_pt)
+                                                jet_unit, min_jet_pt, closure, keep_partial_jets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SoftDrop, z_cut, beta, theta_cut)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bin, pt, abs_y)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Selection, pt, abs_eta, abs_y, jets, events)

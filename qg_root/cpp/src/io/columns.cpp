@@ -1,93 +1,14 @@
 #include "io/columns.hpp"
 
-#include <TRefArray.h>
-
 #include <atomic>
-#include <type_traits>
 
+#include "io/frame_columns.hpp"
+#include "io/input_file.hpp"
+#include "io/interpreter.hpp"
+#include "qg/dataframe.hpp"
 #include "qg/error.hpp"
 
 namespace qg {
-namespace {
-
-using ROOT::RVec;
-
-template <class T>
-void store(const T& value, Column& column) {
-  column.values.assign(1, value);
-  if constexpr (std::is_integral_v<T>) column.integer = value;
-}
-
-template <class T>
-void store(const RVec<T>& list, Column& column) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    column.values.assign(list.begin(), list.end());
-  } else {
-    column.values.clear();
-    column.offsets.assign(1, 0);
-    for (const T& inner : list) {
-      if constexpr (std::is_same_v<T, TRefArray>) {
-        for (int i = 0; i <= inner.GetLast(); ++i) column.values.push_back(inner.GetUID(i));
-      } else {
-        column.values.insert(column.values.end(), inner.begin(), inner.end());
-      }
-      column.offsets.push_back(column.values.size());
-    }
-  }
-}
-
-/// If `type` is `wrapper<T>`, make it T.
-bool unwrap(std::string& type, const std::string& wrapper) {
-  if (type.rfind("std::", 0) == 0) type.erase(0, 5);
-  if (type.rfind(wrapper + "<", 0) != 0) return false;
-  type = type.substr(wrapper.size() + 1, type.size() - wrapper.size() - 2);
-  type.erase(type.find_last_not_of(' ') + 1);
-  return true;
-}
-
-template <class T>
-struct Type {
-  using type = T;
-};
-
-/// Call `use(Type<T>, plain name, shape)` for the C++ type that ROOT's name stands for.
-template <class Use>
-bool dispatch(std::string name, Use use) {
-  const bool array = unwrap(name, "ROOT::VecOps::RVec");
-  const bool vectors = array && unwrap(name, "vector");
-  const bool nested = vectors || (array && unwrap(name, "ROOT::VecOps::RVec"));
-  if (name.rfind("std::", 0) == 0) name.erase(0, 5);
-  if (array && !nested && name == "TRefArray")
-    return use(Type<RVec<TRefArray>>{}, "refs[][]", Shape::Nested), true;
-
-  const auto attempt = [&](auto zero, std::initializer_list<const char*> spellings) {
-    using T = decltype(zero);
-    if (std::find(spellings.begin(), spellings.end(), name) == spellings.end()) return false;
-    const std::string plain = std::is_integral_v<T> ? "int" : *spellings.begin();
-    if (!array) return use(Type<T>{}, plain, Shape::Scalar), true;
-    if (!nested) return use(Type<RVec<T>>{}, plain + "[]", Shape::Array), true;
-    if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, int>) {
-      if (vectors) return use(Type<RVec<std::vector<T>>>{}, plain + "[][]", Shape::Nested), true;
-      return use(Type<RVec<RVec<T>>>{}, plain + "[][]", Shape::Nested), true;
-    }
-    return false;
-  };
-  return attempt(float{}, {"float", "Float_t", "Float16_t"}) ||
-         attempt(double{}, {"double", "Double_t", "Double32_t"}) ||
-         attempt(bool{}, {"bool", "Bool_t"}) || attempt(char{}, {"char", "Char_t"}) ||
-         attempt(std::int8_t{}, {"signed char", "int8_t"}) ||
-         attempt(std::uint8_t{}, {"unsigned char", "UChar_t", "uint8_t"}) ||
-         attempt(short{}, {"short", "Short_t", "int16_t"}) ||
-         attempt(std::uint16_t{}, {"unsigned short", "UShort_t", "uint16_t"}) ||
-         attempt(int{}, {"int", "Int_t", "int32_t"}) ||
-         attempt(unsigned{}, {"unsigned int", "UInt_t", "uint32_t"}) ||
-         attempt(0l, {"long", "Long_t", "int64_t"}) ||
-         attempt(0ul, {"unsigned long", "ULong_t", "uint64_t", "size_t"}) ||
-         attempt(0ll, {"long long", "Long64_t"}) ||
-         attempt(0ull, {"unsigned long long", "ULong64_t"});
-}
-
-}  // namespace
 
 std::string hidden_name() {
   static std::atomic<unsigned long> made{0};
@@ -95,65 +16,106 @@ std::string hidden_name() {
 }
 
 std::map<std::string, std::string> readable_columns(ROOT::RDF::RNode frame) {
-  std::map<std::string, std::string> columns;
-  for (const std::string& name : frame.GetColumnNames()) {
-    try {
-      dispatch(frame.GetColumnType(name),
-               [&](auto, const std::string& plain, Shape) { columns[name] = plain; });
-    } catch (const std::runtime_error&) {  // an object without a dictionary
-    }
-  }
-  return columns;
+  return Columns(frame).readable();
 }
 
-Columns::Columns(ROOT::RDF::RNode node)
+Columns::Columns(ROOT::RDF::RNode node, InputFile* file)
     : node_(node),
+      file_(file),
       ready_(hidden_name()),
       rows_(std::make_shared<std::vector<Row>>(node.GetNSlots())) {
   node_ = node_.Define(ready_, [] { return 0; });
 }
 
-template <class T>
-void Columns::link(const std::string& name, int index) {
-  const auto copy = [rows = rows_, index](unsigned slot, int, const T& value) {
-    store(value, (*rows)[slot].columns[index]);
-    return 0;
+std::optional<StoredColumn> Columns::stored(const std::string& name) {
+  if (file_ && name == "rdfentry_") {  // RDataFrame's own would start again in each range
+    const auto read = [](std::int64_t entry, Column& column) {
+      column.clear(Shape::Scalar);
+      column.append(&entry, 1);
+    };
+    return StoredColumn{{"unsigned long long", Shape::Scalar}, read};
+  }
+  return file_ && file_->columns() ? file_->columns()->find(name) : std::nullopt;
+}
+
+/// The name under which RDataFrame reads a column: with its leaf's, if that is another.
+std::string Columns::in_frame(const std::string& name) {
+  const auto defined = node_.GetDefinedColumnNames();
+  if (file_ || std::count(defined.begin(), defined.end(), name)) return name;
+  std::vector<std::string> leaves;
+  for (const std::string& other : node_.GetColumnNames())
+    if (other.rfind(name + ".", 0) == 0) leaves.push_back(other);
+  const bool same =
+      leaves.size() == 1 && node_.GetColumnType(leaves[0]) == node_.GetColumnType(name);
+  return same ? leaves[0] : name;
+}
+
+bool Columns::has(const std::string& name) { return stored(name) || node_.HasColumn(name); }
+
+std::optional<ColumnType> Columns::type(const std::string& name) try {
+  if (const auto column = stored(name)) return column->type;
+  if (file_ && file_->columns() && !file_->columns()->may_hold_numbers(name)) return {};
+  return parse_frame_type(node_.GetColumnType(name));
+} catch (const std::runtime_error&) {  // an object without a dictionary
+  return {};
+}
+
+std::map<std::string, std::string> Columns::readable() {
+  std::map<std::string, std::string> columns;
+  for (const std::string& name : node_.GetColumnNames())
+    if (const auto found = type(name)) columns[name] = found->name();
+  return columns;
+}
+
+Handle Columns::add(const std::string& name, Shape shape) {
+  for (Row& row : *rows_) row.columns.emplace_back();
+  return handles_[name] = {static_cast<int>(rows_->front().columns.size()) - 1, shape, name};
+}
+
+template <class Define>
+void Columns::link(const Handle& handle, Define define) {
+  const auto target = [rows = rows_, index = handle.index](unsigned slot) -> Column& {
+    return (*rows)[slot].columns[index];
   };
   const std::string previous = std::exchange(ready_, hidden_name());
-  node_ = node_.DefineSlot(ready_, copy, {previous, name});
+  node_ = define(node_, ready_, previous, in_frame(handle.name), target);
+  from_frame_.push_back(handle.name);
 }
 
 Handle Columns::read(const std::string& name) {
   if (name.empty()) return {};
+  if (!has(name)) throw Error("there is no column '" + name + "'; check its name");
+  const auto found = type(name);
+  if (!found) throw Error("'" + name + "' holds no numbers that can be read; name another column");
   if (const auto known = handles_.find(name); known != handles_.end()) return known->second;
-  if (!node_.HasColumn(name)) throw Error("there is no column '" + name + "'; check its name");
 
-  Handle handle{static_cast<int>(rows_->front().columns.size()), Shape::Scalar, name};
-  for (Row& row : *rows_) row.columns.emplace_back();
-  const std::string type = node_.GetColumnType(name);
-  const bool readable = dispatch(type, [&](auto tag, const std::string&, Shape shape) {
-    handle.shape = shape;
-    link<typename decltype(tag)::type>(name, handle.index);
-  });
-  if (!readable)
-    throw Error("'" + name + "' has the type " + type + "; give a number or an RVec of numbers");
-  return handles_[name] = handle;
+  const Handle handle = add(name, found->shape);
+  if (auto column = stored(name)) {
+    from_file_.emplace_back(handle.index, std::move(*column));
+    if (name != "rdfentry_") file_->columns()->prefetch(name);
+  } else {
+    link(handle, define_copy);
+  }
+  return handle;
 }
 
-Handle Columns::evaluate(const std::string& expression) {
-  if (expression.empty() || node_.HasColumn(expression)) return read(expression);
-  const std::string name = hidden_name();
-  try {
-    node_ = node_.Define(name, expression);
-    compiles_ = true;
-    Handle handle = read(name);
-    handle.name = expression;
-    return handle;
-  } catch (const std::runtime_error&) {
-    throw Error("the expression '" + expression +
-                "' does not compile to a number or an array of numbers; check its column names "
-                "and its C++");
+std::pair<Handle, std::string> Columns::read_object(const std::string& name) {
+  if (const TreeColumns* tree = file_ ? file_->columns() : nullptr)
+    if (const std::string why = tree->why_misread(name); !why.empty())
+      throw BadSetting("'" + name + "' " + why + ", so ROOT would misread it; use other columns");
+  const std::string type = node_.GetColumnType(name);
+  if (!handles_.count(name)) {
+    const auto* define = compile<decltype(define_copy)*>("", "&qg::define_pointer<" + type + ">");
+    if (!define) throw BadSetting("'" + name + "' is a " + type + ", which ROOT has no class for");
+    link(add(name, Shape::Scalar), *define);
   }
+  return {handles_[name], type};
+}
+
+const Row& Columns::complete(std::int64_t entry) {
+  Row& row = rows_->front();
+  for (auto& [index, column] : from_file_) column.read(entry, row.columns[index]);
+  return row;
 }
 
 }  // namespace qg

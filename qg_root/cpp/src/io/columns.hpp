@@ -1,28 +1,20 @@
-// Reads columns of any numeric type from an RDataFrame, in compiled code.
+// The columns that a piece of work asks for, gathered into one Row for each entry.
 #pragma once
 
 #include <ROOT/RDataFrame.hxx>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "qg/dataframe.hpp"
+#include "io/number_types.hpp"
+#include "io/tree_columns.hpp"
 
 namespace qg {
 
-/// One column's values in the current entry.
-struct Column {
-  std::vector<double> values;        ///< flattened, if nested
-  std::vector<std::size_t> offsets;  ///< if nested: where each list starts, and the last one ends
-  std::uint64_t integer = 0;         ///< an integer scalar, exactly
-
-  std::size_t size() const { return values.size(); }
-  double operator[](std::size_t i) const { return values[i]; }
-};
-
-enum class Shape { Scalar, Array, Nested };
+class InputFile;
 
 /// A column that has been asked for. It is false where the layout names none.
 struct Handle {
@@ -41,32 +33,46 @@ struct Row {
 };
 
 /// Grows a chain of typed Defines, each of which copies one column into its slot's Row.
-/// The type is looked up in every data frame: RDataFrame would turn a wrong one into garbage.
 class Columns {
  public:
-  explicit Columns(ROOT::RDF::RNode node);
+  /// Given the `file` that a sequential `node` runs over, what that file can decode itself is read
+  /// from it, by complete().
+  explicit Columns(ROOT::RDF::RNode node, InputFile* file = nullptr);
+
+  bool has(const std::string& name);
+  /// Nothing for a column of anything but numbers.
+  std::optional<ColumnType> type(const std::string& name);
+  /// All that read() takes, with the names of their types.
+  std::map<std::string, std::string> readable();
 
   Handle read(const std::string& name);
-  /// Read a column or, if there is none of this name, compile it as an expression.
-  Handle evaluate(const std::string& expression);
+  /// For a column of objects: its handle, and its C++ type.
+  std::pair<Handle, std::string> read_object(const std::string& name);
 
   ROOT::RDF::RNode node() const { return node_; }
   /// A column of type int. A node that depends on it finds its slot's Row filled.
   const std::string& ready() const { return ready_; }
-  /// Whether an expression is waiting to be compiled.
-  bool compiles() const { return compiles_; }
   /// By slot.
   std::shared_ptr<const std::vector<Row>> rows() const { return rows_; }
+  /// Add to the first slot's Row what comes from the file directly.
+  const Row& complete(std::int64_t entry);
+  /// The columns that the data frame has been asked for.
+  const std::vector<std::string>& from_frame() const { return from_frame_; }
 
  private:
-  template <class T>
-  void link(const std::string& name, int index);
+  std::optional<StoredColumn> stored(const std::string& name);
+  std::string in_frame(const std::string& name);
+  Handle add(const std::string& name, Shape shape);
+  template <class Define>
+  void link(const Handle& handle, Define define);
 
   ROOT::RDF::RNode node_;
+  InputFile* file_;
   std::string ready_;
   std::shared_ptr<std::vector<Row>> rows_;
   std::map<std::string, Handle> handles_;
-  bool compiles_ = false;
+  std::vector<std::pair<int, StoredColumn>> from_file_;
+  std::vector<std::string> from_frame_;
 };
 
 /// A new column name that RDataFrame leaves out of its listings and snapshots.

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "io/branches.hpp"
+#include "io/frame_guard.hpp"
 #include "io/processor.hpp"
 
 namespace qg {
@@ -26,7 +27,7 @@ class Tagging {
         tags[jet] = model ? model->tag(table, jet) : Tag{table.counts[jet]};
       return index;
     };
-    node = columns.node().DefineSlot(slot_column_, update, {columns.ready()});
+    node = guard_files(columns).DefineSlot(slot_column_, update, {columns.ready()});
   }
 
   template <class T>
@@ -72,6 +73,7 @@ ROOT::RDF::RNode define_nsd(ROOT::RDF::RNode frame, const Layout& layout, const 
 ROOT::RDF::RNode define_tags(ROOT::RDF::RNode frame, const Model& model, const Layout& layout,
                              const std::string& sample) {
   Recipe recipe = model.recipe();
+  recipe.trusted = model.is_trusted();
   if (!sample.empty()) recipe.regions = {Region{model.sample(sample)}};
   Tagging tagging(frame, layout, recipe, model);
   for_each_branch(true, [&](const char* name, auto field) { tagging.define(name, field); });

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/branches.hpp"
+#include "io/identity.hpp"
 #include "io/output_file.hpp"
 #include "qg/random.hpp"
 
@@ -19,10 +20,12 @@ constexpr int kBasketBytes = 1 << 17;
 constexpr const char* kFoundBranches[] = {"qg_jetPt", "qg_jetEta", "qg_jetPhi", "qg_jetMass"};
 
 void describe(TFile& file, const FriendSource& source) {
-  const nlohmann::json about{{"format", kFriendFormat},     {"path", source.path},
-                             {"model", source.model},       {"tree", source.tree},
-                             {"identity", source.identity}, {"entries", source.entries}};
-  const TObjString text(about.dump().c_str());
+  const nlohmann::json about{
+      {"format", kFriendFormat},     {"path", without_credentials(source.path)},
+      {"model", source.model},       {"tree", source.tree},
+      {"identity", source.identity}, {"entries", source.entries}};
+  const TObjString text(
+      about.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace).c_str());
   file.WriteTObject(&text, "qg_source");
 }
 

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "io/columns.hpp"
 #include "io/input_file.hpp"
@@ -16,53 +17,64 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Friend {
-  std::string path, tree;
-};
-
-std::unique_ptr<TFile> open_file(const std::string& path) {
-  const TDirectory::TContext callers_directory;
-  return std::unique_ptr<TFile>(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+/// Whether a friend is that of the file at `path`, which has these two identities.
+bool belongs(const Friend& found, const std::string& path, const std::string& identity,
+             const std::string& header) {
+  // Format 1 knew a file by its header alone. Without a UUID, only the path tells such files apart.
+  return found.identity == identity || (found.format == 1 && found.identity == header &&
+                                        without_credentials(found.source) == path);
 }
 
-/// The whole friends in a folder, by the identity of their source.
-std::multimap<std::string, Friend> list_friends(const std::string& folder) {
-  if (!fs::is_directory(folder)) throw Error(folder + ": no such folder; give a run's friends/");
-  const RootSession quiet;
-  std::multimap<std::string, Friend> friends;
-  for (const fs::path& path : fs::directory_iterator(folder)) {
-    const auto file = fs::is_regular_file(path) ? open_file(path) : nullptr;
-    const std::unique_ptr<TObjString> text(file ? file->Get<TObjString>("qg_source") : nullptr);
-    if (!text) continue;
-    const auto about = nlohmann::json::parse(text->GetName());
-    if (about.at("format") > kFriendFormat)
-      throw Error(path.string() + ": the friend has a newer format; upgrade qg_root");
-    const TTree* tree = file->Get<TTree>("qg");
-    if (tree && tree->GetEntries() == about.at("entries"))
-      friends.emplace(about.at("identity"), Friend{path, about.at("tree")});
-  }
-  return friends;
+void require_one_model(const std::vector<Friend>& friends) {
+  for (const Friend& other : friends)
+    if (other.model != friends[0].model)
+      throw Error(friends[0].path + " and " + other.path +
+                  " come from different models, so their tags do not compare; apply one model to "
+                  "all files, into a new folder");
 }
 
 std::vector<Friend> match(const std::vector<std::string>& files, const std::string& folder) {
   if (files.empty()) throw Error("give at least one input file");
-  const auto friends = list_friends(folder);
-  const RootSession quiet;
-  std::vector<Friend> found;
-  for (const std::string& path : files) {
-    const auto file = open_file(path);
+  const std::vector<Friend> friends = list_friends(folder);
+  // A folder of format 1 may hold several models, of which those of other files do no harm.
+  std::vector<Friend> found, must_agree;
+  for (const Friend& other : friends)
+    if (other.format > 1) must_agree.push_back(other);
+
+  const RootErrors quiet;
+  for (const std::string& given : files) {
+    const std::string path = without_credentials(given);
+    const auto file = open_file(given);
     if (!file) throw Error(path + ": ROOT cannot open the file; check the path");
-    const auto [first, last] = friends.equal_range(identity(*file));
-    if (first == last)
+    const std::string whole = identity(*file), header = header_identity(*file);
+    // Copies of one file have a friend each: prefer that of this path, then that of this name.
+    const auto likeness = [&](const Friend& other) {
+      return (other.source == path) +
+             (fs::path(other.source).filename() == fs::path(path).filename());
+    };
+    const Friend* best = nullptr;
+    for (const Friend& other : friends) {
+      if (!belongs(other, path, whole, header)) continue;
+      must_agree.push_back(other);
+      if (!best || likeness(other) > likeness(*best)) best = &other;
+    }
+    if (!best)
       throw Error(path + ": no friend in " + folder +
                   " belongs to this file; make one with qg-root apply");
-    // Copies of one file have a friend each.
-    const auto namesake = std::find_if(first, last, [&](const auto& entry) {
-      return fs::path(entry.second.path).filename() == fs::path(path).filename();
-    });
-    found.push_back((namesake == last ? first : namesake)->second);
+    found.push_back(*best);
   }
+  require_one_model(must_agree);
   return found;
+}
+
+/// A name under which a TChain finds the file.
+std::string for_chain(const std::string& path) {
+  // A chain adds "?#tree" to each name, which must not become part of a URL's last value.
+  if (path.find("://") != path.npos) return path.find('?') == path.npos ? path : path + "&";
+  if (path.find_first_of("[]*?") == path.npos) return path;
+  throw Error(path +
+              ": ROOT's chains take the brackets or stars in this path for a pattern; go through a "
+              "symbolic link without them, or use read_with_friends in Python");
 }
 
 /// Reads a friend by entry number, with a file for each processing slot.
@@ -108,6 +120,25 @@ class Join {
 
 }  // namespace
 
+std::vector<Friend> list_friends(const std::string& folder) {
+  if (!fs::is_directory(folder)) throw Error(folder + ": no such folder; give a run's friends/");
+  const RootErrors quiet;
+  std::vector<Friend> friends;
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+    const auto file = fs::is_regular_file(path) ? open_file(path) : nullptr;
+    const std::unique_ptr<TObjString> text(file ? file->Get<TObjString>("qg_source") : nullptr);
+    const auto about = nlohmann::json::parse(text ? text->GetName() : "", nullptr, false);
+    if (!about.contains("format")) continue;
+    if (about["format"] > kFriendFormat)
+      throw Error(path.string() + ": the friend has a newer format; upgrade qg_root");
+    const TTree* tree = file->Get<TTree>("qg");
+    if (tree && tree->GetEntries() == about.at("entries"))
+      friends.push_back({path, about.at("path"), about.at("tree"), about.at("identity"),
+                         about.at("model"), about["format"]});
+  }
+  return friends;
+}
+
 std::vector<std::string> find_friends(const std::vector<std::string>& files,
                                       const std::string& folder) {
   std::vector<std::string> paths;
@@ -118,20 +149,22 @@ std::vector<std::string> find_friends(const std::vector<std::string>& files,
 ROOT::RDF::RNode open_with_friends(const std::vector<std::string>& files,
                                    const std::string& folder) {
   const std::vector<Friend> friends = match(files, folder);
-  std::vector<std::string> trees, paths;
-  bool rntuple = false;
+  std::vector<std::string> trees, inputs, paths;
   for (std::size_t i = 0; i < files.size(); ++i) {
+    const auto is_rntuple = [](InputFile& file) { return file.is_rntuple(); };
+    if (on_file(files[i], friends[i].tree, is_rntuple)) {
+      if (files.size() == 1)
+        return Join(rntuple_frame(friends[0].tree, files[0]), friends[0].path).node;
+      throw Error(
+          "RNTuple inputs are joined one file at a time; open each on its own, and run them "
+          "together with ROOT::RDF::RunGraphs");
+    }
     trees.push_back(friends[i].tree);
-    paths.push_back(friends[i].path);
-    rntuple |= InputFile(files[i], trees[i]).is_rntuple();
+    inputs.push_back(for_chain(files[i]));
+    paths.push_back(for_chain(friends[i].path));
   }
-  if (rntuple && files.size() > 1)
-    throw Error(
-        "RNTuple inputs are joined one file at a time; open each on its own, and run them together "
-        "with ROOT::RDF::RunGraphs");
-  if (rntuple) return Join(ROOT::RDataFrame(trees[0], files[0]), paths[0]).node;
   ROOT::RDF::Experimental::RDatasetSpec spec;
-  return ROOT::RDataFrame(spec.AddSample({"input", trees, files}).WithGlobalFriends("qg", paths));
+  return ROOT::RDataFrame(spec.AddSample({"input", trees, inputs}).WithGlobalFriends("qg", paths));
 }
 
 }  // namespace qg

@@ -25,7 +25,7 @@ TH1D to_root(const Histogram& from) {
 }  // namespace
 
 MixtureFit fit_mixture(const Histogram& histogram, const std::string& name) {
-  const RootSession quiet;
+  const RootErrors quiet;
   return fit_mixture(to_root(histogram), name);
 }
 

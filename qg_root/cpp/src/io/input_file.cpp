@@ -7,6 +7,7 @@
 #include <TTree.h>
 
 #include <ROOT/RNTuple.hxx>
+#include <ROOT/RNTupleDS.hxx>
 #include <ROOT/RNTupleReader.hxx>
 #include <map>
 
@@ -18,8 +19,10 @@ namespace {
 
 #if ROOT_VERSION_CODE >= ROOT_VERSION(6, 36, 0)
 using ROOT::RNTupleReader;
+using ROOT::RDF::FromRNTuple;
 #else
 using ROOT::Experimental::RNTupleReader;
+using ROOT::RDF::Experimental::FromRNTuple;
 #endif
 
 constexpr const char* kUsualTrees[] = {"Events", "tree", "Delphes", "CollectionTree"};
@@ -45,7 +48,8 @@ void list_trees(TDirectory& folder, const std::string& prefix,
                 std::map<std::string, std::string>& trees) {
   for (const TKey* key : ROOT::Detail::TRangeStaticCast<TKey>(folder.GetListOfKeys())) {
     const std::string type = key->GetClassName(), name = prefix + key->GetName();
-    if (type == "TTree" || type == "TNtuple" || type == "ROOT::RNTuple") trees[name] = type;
+    if (type == "TTree" || type.rfind("TNtuple", 0) == 0 || type == "ROOT::RNTuple")
+      trees[name] = type;
     if (type.rfind("TDirectory", 0) != 0) continue;
     if (TDirectory* inner = folder.GetDirectory(key->GetName()))
       list_trees(*inner, name + "/", trees);
@@ -67,10 +71,20 @@ std::string choose_tree(const std::map<std::string, std::string>& trees, const s
 
 }  // namespace
 
-InputFile::InputFile(const std::string& path, const std::string& tree) : path_(path) {
+std::unique_ptr<TFile> open_file(const std::string& path) {
   const TDirectory::TContext callers_directory;
-  file_.reset(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
-  if (!file_ || file_->IsZombie())
+  std::unique_ptr<TFile> file(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+  return file && !file->IsZombie() ? std::move(file) : nullptr;
+}
+
+ROOT::RDataFrame rntuple_frame(const std::string& name, const std::string& path) {
+  return FromRNTuple(name, path);
+}
+
+InputFile::InputFile(const std::string& path, const std::string& tree)
+    : path_(path), file_(open_file(path)) {
+  const TDirectory::TContext callers_directory;
+  if (!file_)
     throw Error("ROOT cannot open the file, which is missing, empty, truncated or of another kind" +
                 (session.error().empty() ? "" : " (" + session.error() + ")") +
                 "; check the path, or copy the file again");
@@ -88,18 +102,14 @@ InputFile::InputFile(const std::string& path, const std::string& tree) : path_(p
     if (anchor) entries_ = RNTupleReader::Open(*anchor)->GetNEntries();
   } else if ((tree_ = file_->Get<TTree>(name_.c_str()))) {
     entries_ = tree_->GetEntries();
+    columns_ = std::make_unique<TreeColumns>(*tree_);
   }
-  if (!session.error().empty())
-    throw Error("the file is damaged (" + session.error() + "); copy it again");
+  if (!session.error().empty()) throw Damaged(session.error());
 }
 
 InputFile::~InputFile() {
   session.throws = false;
   if (tree_) tree_->SetEntryList(nullptr);
-}
-
-std::string identity(const TFile& file) {
-  return std::string(file.GetUUID().AsString()) + ":" + std::to_string(file.GetEND());
 }
 
 ROOT::RDF::RNode InputFile::frame(std::int64_t begin, std::int64_t end) {
@@ -116,12 +126,11 @@ ROOT::RDF::RNode InputFile::frame(std::int64_t begin, std::int64_t end) {
     }
     return ROOT::RDataFrame(*tree_);
   }
-  if (whole) return ROOT::RDataFrame(name_, path_);
+  if (whole) return rntuple_frame(name_, path_);
 #if ROOT_VERSION_CODE >= ROOT_VERSION(6, 38, 0)
-  ROOT::RDF::Experimental::RDatasetSpec spec;
-  return ROOT::RDataFrame(spec.AddSample({"input", name_, path_}).WithGlobalRange({begin, end}));
+  return ROOT::Internal::RDF::FromRNTuple(name_, {path_}, {begin, end});
 #else
-  return ROOT::RDataFrame(name_, path_).Range(begin, end);
+  return rntuple_frame(name_, path_).Range(begin, end);
 #endif
 }
 

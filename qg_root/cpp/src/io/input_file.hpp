@@ -8,14 +8,20 @@
 #include <memory>
 #include <string>
 
+#include "io/identity.hpp"
 #include "io/root_session.hpp"
+#include "io/tree_columns.hpp"
+#include "qg/error.hpp"
 
 class TEntryList;
 
 namespace qg {
 
-/// The same for every copy of a file, and for no other file.
-std::string identity(const TFile& file);
+/// A file for reading that ROOT keeps no list of; null if it cannot be opened.
+std::unique_ptr<TFile> open_file(const std::string& path);
+
+/// Unlike RDataFrame's own constructor, this takes no brackets in the path for a pattern.
+ROOT::RDataFrame rntuple_frame(const std::string& name, const std::string& path);
 
 class InputFile {
  public:
@@ -27,7 +33,9 @@ class InputFile {
   const std::string& tree() const { return name_; }
   bool is_rntuple() const { return !tree_; }
   std::int64_t entries() const { return entries_; }
-  const TFile& file() const { return *file_; }
+  TFile& file() { return *file_; }
+  /// Null for an RNTuple.
+  TreeColumns* columns() { return columns_.get(); }
 
   /// A sequential data frame over entries [begin, end). It must not outlive this object.
   ROOT::RDF::RNode frame(std::int64_t begin, std::int64_t end);
@@ -39,7 +47,30 @@ class InputFile {
   std::unique_ptr<TEntryList> range_;
   std::unique_ptr<TFile> file_;
   TTree* tree_ = nullptr;
+  std::unique_ptr<TreeColumns> columns_;
   std::int64_t entries_ = 0;
 };
+
+/// Run `work(InputFile&)`, and name the file in whatever goes wrong with it.
+template <class Work>
+auto on_file(const std::string& path, const std::string& tree, Work work) {
+  const auto named = [&](const std::string& cause) {
+    return without_credentials(path + ": " + cause, path);
+  };
+  try {
+    InputFile file(path, tree);
+    return work(file);
+  } catch (const BadSetting& error) {
+    throw BadSetting(named(error.what()));
+  } catch (const Error& error) {
+    throw BadFile(named(error.what()));
+  } catch (const std::bad_alloc&) {
+    throw Error(named("reading it ran out of memory; use fewer threads, or check the file"));
+  } catch (const std::exception& error) {
+    const std::string cause = error.what();
+    throw BadFile(named("ROOT cannot read it (" + cause.substr(0, cause.find('\n')) +
+                        "); if other tools cannot either, copy it again"));
+  }
+}
 
 }  // namespace qg

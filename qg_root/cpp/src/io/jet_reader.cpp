@@ -14,8 +14,8 @@ namespace {
 void expect(const Handle& column, Shape shape) {
   constexpr const char* kWords[] = {"one number", "a flat array", "an array for each jet"};
   if (column && column.shape != shape)
-    throw Error("'" + column.name + "' holds " + kWords[int(column.shape)] + " where " +
-                kWords[int(shape)] + " is needed; check the columns and their link");
+    throw BadSetting("'" + column.name + "' holds " + kWords[int(column.shape)] + " where " +
+                     kWords[int(shape)] + " is needed; check the columns and their link");
 }
 
 [[noreturn]] void unequal(const Handle& column, std::size_t found, std::size_t expected) {
@@ -49,6 +49,7 @@ JetReader::JetReader(Columns& columns, const Layout& layout, const Recipe& recip
       raw_factor_(columns.read(layout.jets.raw_factor)),
       flavour_(columns.read(layout.jets.flavour)),
       flavour_index_(columns.read(layout.jets.flavour_index)),
+      n_constituents_(columns.read(layout.jets.n_constituents)),
       jet_index_(columns.read(layout.jet_index)),
       constituent_index_(columns.read(layout.constituent_index)),
       references_(columns.read(layout.references)) {
@@ -89,10 +90,10 @@ JetReader::Source JetReader::attach(Columns& columns, const ParticleColumns& c) 
     source.charge = columns.read(c.charge);
     if (!source.charge) source.pdg_id = columns.read(c.pdg_id);
     if (!source.charge && !source.pdg_id)
-      throw Error(charged_only_
-                      ? "charged_only needs the constituents' charge or PDG id; name that column"
-                      : "the model needs the constituents' charge or PDG id; name that column, "
-                        "or fit a model with fit.features: no_charge");
+      throw BadSetting(
+          charged_only_ ? "charged_only needs the constituents' charge or PDG id; name that column"
+                        : "the model needs the constituents' charge or PDG id; name that column, "
+                          "or fit a model with fit.features: no_charge");
   }
   for (const Handle& column : source.momentum)
     expect(column, layout_.link == Link::Nested ? Shape::Nested : Shape::Array);
@@ -189,8 +190,14 @@ void JetReader::link_by_clustering() {
   std::vector<int> origin;
   for (std::size_t i = 0; i < size(source); ++i) {
     scratch_.reset(source.coordinates);
-    scratch_.add(momentum(source, i),
-                 layout_.unit * (source.weight ? (*row_)[source.weight][i] : 1));
+    try {
+      scratch_.add(momentum(source, i),
+                   layout_.unit * (source.weight ? (*row_)[source.weight][i] : 1));
+    } catch (const BadJet&) {
+      // No jet of the event can be trusted, so one bad jet of this particle stands for them all.
+      offsets_ = {0, 1}, members_ = {{0, int(i)}};
+      return;
+    }
     if (scratch_.size() == 0) continue;
     particles.push_back(scratch_.momenta()[0]);
     origin.push_back(i);
@@ -217,8 +224,9 @@ void JetReader::gather(std::size_t jet, Constituents& out, bool cuts) const {
   out.reset(sources_[0].coordinates);
   for (std::size_t at = offsets_[jet]; at < offsets_[jet + 1]; ++at) {
     const auto [s, i] = members_.empty() ? Member{0, int(at)} : members_[at];
+    if (i < 0 && references_) continue;  // see lacks_constituents()
     if (i < 0)
-      throw BadJet("'" + (references_ ? references_ : constituent_index_).name +
+      throw BadJet("'" + constituent_index_.name +
                    "' has an index out of range: it points to a constituent that is not stored");
     const Source& source = sources_[s];
     const bool is_charged = reads_charge_ && charged(source, i);
@@ -226,6 +234,19 @@ void JetReader::gather(std::size_t jet, Constituents& out, bool cuts) const {
     const double weight = source.weight ? (*row_)[source.weight][i] : 1;
     out.add(momentum(source, i), layout_.unit * weight, cuts ? min_pt_ : 0, is_charged);
   }
+}
+
+bool JetReader::lacks_constituents(std::size_t jet) const {
+  if (!references_ && !n_constituents_) return false;
+  std::size_t found = 0;
+  for (std::size_t at = offsets_[jet]; at < offsets_[jet + 1]; ++at) {
+    const auto [s, i] = members_.empty() ? Member{0, int(at)} : members_[at];
+    if (i < 0) return true;
+    const auto& columns = sources_[s].momentum;  // padding has neither pT, nor px and py
+    found += (*row_)[columns[0]][i] != 0 ||
+             (sources_[s].coordinates == Coordinates::PxPyPzE && (*row_)[columns[1]][i] != 0);
+  }
+  return n_constituents_ && found < value(n_constituents_, jet);
 }
 
 Momentum JetReader::summed(std::size_t jet) const {
@@ -236,12 +257,13 @@ Momentum JetReader::summed(std::size_t jet) const {
 double JetReader::value(const Handle& handle, std::size_t jet) const {
   const Column& column = (*row_)[handle];
   if (handle.shape == Shape::Scalar) return column[0];
+  expect(handle, Shape::Array);
   if (column.size() != offsets_.size() - 1) unequal(handle, column.size(), offsets_.size() - 1);
   return column[jet];
 }
 
 Kinematics JetReader::kinematics(std::size_t jet) const {
-  const Momentum sum = pt_ && (eta_ || y_) ? Momentum{} : summed(jet);
+  const Momentum sum = pt_ && (eta_ || y_) && mass_ ? Momentum{} : summed(jet);
   const double pt = pt_ ? value(pt_, jet) * layout_.jet_unit : sum[0];
   const double mass = mass_ ? value(mass_, jet) * layout_.jet_unit : sum[3];
   const double eta = eta_ ? value(eta_, jet)
@@ -272,12 +294,13 @@ int JetReader::flavour(std::size_t jet) const {
 std::uint64_t JetReader::event_number() const {
   if (event_.empty()) return 0;
   const Column& column = (*row_)[event_.back()];
-  return column.integer || column.size() == 0 ? column.integer : std::int64_t(column[0]);
+  return column.size() ? column.integer(0) : 0;
 }
 
 std::uint64_t JetReader::event_key() const {
   std::uint64_t key = mix(0, event_number());
-  for (std::size_t i = 0; i + 1 < event_.size(); ++i) key = mix(key, (*row_)[event_[i]].integer);
+  for (std::size_t i = 0; i + 1 < event_.size(); ++i)
+    if (const Column& id = (*row_)[event_[i]]; id.size()) key = mix(key, id.integer(0));
   // Without an id, the content tells events apart however they are split into files.
   if (event_.empty() && size(sources_[0]) > 0)
     for (const double value : momentum(sources_[0], 0)) key = mix_number(key, value);

@@ -28,6 +28,9 @@ class JetReader {
   /// The constituents that pass the recipe's cuts or, without `cuts`, all of them.
   void gather(std::size_t jet, Constituents& out, bool cuts = true) const;
 
+  /// Whether a jet has fewer constituents than it counts or refers to.
+  bool lacks_constituents(std::size_t jet) const;
+
   /// As stored, or else of the summed constituents.
   Kinematics kinematics(std::size_t jet) const;
   /// pT, eta, phi and mass of all the jet's constituents together.
@@ -65,7 +68,7 @@ class JetReader {
   double radius_, min_pt_;
   bool charged_only_, reads_charge_;
   std::vector<Source> sources_;
-  Handle pt_, eta_, y_, mass_, raw_factor_, flavour_, flavour_index_;
+  Handle pt_, eta_, y_, mass_, raw_factor_, flavour_, flavour_index_, n_constituents_;
   Handle jet_index_, constituent_index_, references_;
   std::vector<Handle> event_;
 

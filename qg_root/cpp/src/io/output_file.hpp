@@ -15,7 +15,7 @@ template <class Fill>
 void write_file(const std::string& path, Fill fill) {
   // ZLIB has a checksum; ROOT's ZSTD lets flipped bits through as wrong values.
   constexpr int kZlibFastest = 101;
-  const RootSession session;
+  const RootErrors session;
   const TDirectory::TContext callers_directory;
   TFile file(path.c_str(), "RECREATE", "qg_root", kZlibFastest);
   if (!file.IsZombie()) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/columns.hpp"
+#include "io/expression.hpp"
 #include "io/jet_reader.hpp"
 #include "qg/jet_table.hpp"
 #include "qg/softdrop.hpp"
@@ -21,22 +22,25 @@ class Processor {
  private:
   struct Cuts {
     Selection selection;
-    Handle jets, events;
+    Expression jets, events;
 
-    Cuts(Columns& columns, const Selection& selection);
+    Cuts(Columns& columns, const Selection& selection, bool trusted);
   };
 
-  bool passes(const Cuts& cuts, std::size_t jet, const Kinematics& kinematics) const;
-  void describe(std::size_t jet, Jet& record) const;
+  std::size_t open(const Row& row);
+  static bool passes(Cuts& cuts, std::size_t jet, const Kinematics& kinematics);
+  void describe(std::size_t jet, Jet& record);
+  bool is_whole(std::size_t jet) const;
   void decluster(std::size_t jet, Jet& record, std::int16_t* counts, float* features);
 
   Recipe recipe_;
-  bool finds_jets_;
+  bool finds_jets_, keeps_partial_jets_;
+  std::array<double, 2> closure_;
   JetReader reader_;
   Counter counter_;
   Cuts cuts_;
   std::vector<Cuts> regions_;
-  Handle weight_;
+  Expression weight_;
   std::vector<Handle> extras_;
   Constituents constituents_, smeared_;
 };

@@ -1,7 +1,6 @@
 #include "qg/tasks.hpp"
 
 #include <cmath>
-#include <mutex>
 
 #include "io/input_file.hpp"
 #include "io/processor.hpp"
@@ -9,43 +8,27 @@
 namespace qg {
 namespace {
 
-/// Name the file in whatever goes wrong with it.
-template <class Work>
-auto on_file(const std::string& path, const std::string& tree, Work work) try {
-  InputFile file(path, tree);
-  return work(file);
-} catch (const Error& error) {
-  throw BadFile(path + ": " + error.what());
-} catch (const std::bad_alloc&) {
-  throw BadFile(path + ": reading it ran out of memory; if the file is damaged, copy it again");
-} catch (const std::exception& error) {
-  const std::string cause = error.what();
-  throw BadFile(path + ": the file is damaged (" + cause.substr(0, cause.find('\n')) +
-                "); copy it again");
-}
-
 /// Run `start(columns)`, which asks for columns and returns what to do with each Row.
 template <class Start>
 void for_each_entry(const EntryRange& range, Start start) {
   on_file(range.path, range.tree, [&](InputFile& file) {
-    if (range.end > file.entries()) throw Error("the file changed during the run; run again");
-    // All data frames share one queue of code to compile, so one at a time gets as far as its loop.
-    static std::mutex compiling;
-    ROOT::RDF::RNode frame = file.frame(range.begin, range.end);
-    std::unique_lock lock(compiling);
-    Columns columns(frame);
+    if ((range.identity + ":").rfind(header_identity(file.file()) + ":", 0) != 0)
+      throw BadSetting("the file changed during the run; run again");
+    Columns columns(file.frame(range.begin, range.end), &file);
     auto visit = start(columns);
-    if (!columns.compiles()) lock.unlock();
     if (range.begin == range.end) return;
 
     std::int64_t entry = range.begin;
-    const Row& row = columns.rows()->front();
     const auto step = [&](int) {
-      if (lock) lock.unlock();
+      const auto at_entry = [&](const Error& error) {
+        return "entry " + std::to_string(entry) + ": " + error.what();
+      };
       try {
-        visit(row);
+        visit(columns.complete(entry));
+      } catch (const BadSetting& error) {
+        throw BadSetting(at_entry(error));
       } catch (const Error& error) {
-        throw Error("entry " + std::to_string(entry) + ": " + error.what());
+        throw Error(at_entry(error));
       }
       ++entry;
     };
@@ -53,7 +36,7 @@ void for_each_entry(const EntryRange& range, Start start) {
     columns.node().Foreach(step, {columns.ready()});
     file.session.throws = false;
     if (entry != range.end || !file.session.error().empty())
-      throw std::runtime_error("reading stopped at entry " + std::to_string(entry));
+      throw Damaged("reading stopped at entry " + std::to_string(entry));
   });
 }
 
@@ -73,7 +56,7 @@ double extent(const Constituents& jet) {
 FileInfo inspect(const std::string& path, const std::string& tree) {
   return on_file(path, tree, [](InputFile& file) {
     FileInfo info{file.tree(), identity(file.file()), file.entries(), {}};
-    info.columns = readable_columns(file.frame(0, file.entries()));
+    info.columns = Columns(file.frame(0, file.entries()), &file).readable();
     return info;
   });
 }
@@ -81,18 +64,20 @@ FileInfo inspect(const std::string& path, const std::string& tree) {
 std::vector<Closure> probe(const EntryRange& range, const Layout& layout, const Recipe& recipe) {
   std::vector<Closure> closures;
   for_each_entry(range, [&](Columns& columns) {
-    const Processor checked(columns, layout, recipe);
     return [&, reader = JetReader(columns, layout, recipe),
             jet = Constituents()](const Row& row) mutable {
       // Jets found here may be ever so soft, since no threshold applies until the units are known.
       const std::size_t most = layout.link == Link::Cluster ? 1 : SIZE_MAX;
       for (std::size_t i = 0, jets = std::min(reader.open(row), most); i < jets; ++i) {
-        Closure closure{reader.raw_pt(i), NAN, NAN, reader.event_number()};
+        Closure closure{reader.raw_pt(i), NAN, NAN, reader.event_number(),
+                        reader.lacks_constituents(i)};
         try {
           reader.gather(i, jet, false);
-          if (jet.size() == 0) continue;
-          closure.summed_pt = transverse_momentum(jet.total(), Coordinates::PxPyPzE);
-          closure.extent = extent(jet);
+          if (jet.size() == 0 && !(closure.lacking && layout.link == Link::References)) continue;
+          if (jet.size()) {
+            closure.summed_pt = transverse_momentum(jet.total(), Coordinates::PxPyPzE);
+            closure.extent = extent(jet);
+          }
         } catch (const BadJet&) {  // left as NaN; measure() reports it
         }
         closures.push_back(closure);
@@ -102,12 +87,19 @@ std::vector<Closure> probe(const EntryRange& range, const Layout& layout, const 
   return closures;
 }
 
+void prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe) {
+  for_each_entry({range.path, range.tree, range.identity, 0, 0}, [&](Columns& columns) {
+    const Processor compiled(columns, layout, recipe);
+    return [](const Row&) {};
+  });
+}
+
 JetTable measure(const EntryRange& range, const Layout& layout, const Recipe& recipe,
                  const std::atomic<bool>& stop) {
   JetTable table;
   for_each_entry(range, [&](Columns& columns) {
     return [&, processor = Processor(columns, layout, recipe)](const Row& row) mutable {
-      if (stop) throw Error("stopped");
+      if (stop) throw BadSetting("stopped");
       processor.process(row, table);
     };
   });

@@ -1,0 +1,80 @@
+#include "io/frame_columns.hpp"
+
+#include <TRefArray.h>
+
+namespace qg {
+namespace {
+
+using ROOT::RVec;
+
+template <class T>
+void store(const T& value, Column& column) {
+  column.clear(Shape::Scalar);
+  column.append(&value, 1);
+}
+
+template <class T>
+void store(const RVec<T>& list, Column& column) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    column.clear(Shape::Array);
+    column.append(list.data(), list.size());
+  } else {
+    column.clear(Shape::Nested);
+    for (const T& inner : list) {
+      if constexpr (std::is_same_v<T, TRefArray>) {
+        for (int i = 0; i <= inner.GetLast(); ++i) column.values.push_back(inner.GetUID(i));
+      } else {
+        column.append(inner.data(), inner.size());
+      }
+      column.end_list();
+    }
+  }
+}
+
+template <class T>
+struct Type {
+  using type = T;
+};
+
+/// Call `use(Type<T>, ColumnType)` for the C++ type that ROOT's name stands for, if it is known.
+template <class Use>
+void dispatch(std::string name, Use use) {
+  const bool array = unwrap(name, kRVec);
+  const bool vectors = array && unwrap(name, "vector");
+  const bool nested = vectors || (array && unwrap(name, kRVec));
+  if (array && !nested && name == "TRefArray")
+    return use(Type<RVec<TRefArray>>{}, {kReferences, Shape::Nested});
+
+  with_number(name, [&](auto zero, const std::string& number) {
+    using T = decltype(zero);
+    if (!array) return use(Type<T>{}, {number, Shape::Scalar});
+    if (!nested) return use(Type<RVec<T>>{}, {number, Shape::Array});
+    if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, int>) {
+      if (vectors) return use(Type<RVec<std::vector<T>>>{}, {number, Shape::Nested});
+      return use(Type<RVec<RVec<T>>>{}, {number, Shape::Nested});
+    }
+  });
+}
+
+}  // namespace
+
+std::optional<ColumnType> parse_frame_type(const std::string& type) {
+  std::optional<ColumnType> found;
+  dispatch(type, [&](auto, const ColumnType& parsed) { found = parsed; });
+  return found;
+}
+
+ROOT::RDF::RNode define_copy(ROOT::RDF::RNode node, const std::string& name,
+                             const std::string& previous, const std::string& column,
+                             const std::function<Column&(unsigned)>& target) {
+  dispatch(node.GetColumnType(column), [&](auto tag, const ColumnType&) {
+    const auto copy = [target](unsigned slot, int, const typename decltype(tag)::type& value) {
+      store(value, target(slot));
+      return 0;
+    };
+    node = node.DefineSlot(name, copy, {previous, column});
+  });
+  return node;
+}
+
+}  // namespace qg

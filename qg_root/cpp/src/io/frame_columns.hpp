@@ -1,0 +1,22 @@
+// Reads columns of any numeric type from an RDataFrame, in compiled code.
+#pragma once
+
+#include <ROOT/RDataFrame.hxx>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "io/number_types.hpp"
+
+namespace qg {
+
+/// What a data frame's name for a type stands for, if it is a number or lists of numbers.
+std::optional<ColumnType> parse_frame_type(const std::string& type);
+
+/// Define the int column `name`, which after the int column `previous` copies `column` to
+/// `target(slot)`. The type is looked up, since RDataFrame would turn a wrong one into garbage.
+ROOT::RDF::RNode define_copy(ROOT::RDF::RNode node, const std::string& name,
+                             const std::string& previous, const std::string& column,
+                             const std::function<Column&(unsigned)>& target);
+
+}  // namespace qg

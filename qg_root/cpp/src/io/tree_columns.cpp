@@ -1,0 +1,229 @@
+#include "io/tree_columns.hpp"
+
+#include <TBranchElement.h>
+#include <TClass.h>
+#include <TFile.h>
+#include <TLeaf.h>
+#include <TStreamerElement.h>
+#include <TStreamerInfo.h>
+#include <TTree.h>
+
+#include <regex>
+
+#include "io/baskets.hpp"
+
+namespace qg {
+namespace {
+
+using Read = decltype(StoredColumn::read);
+using ROOT::Detail::TRangeStaticCast;
+
+constexpr std::size_t kObjectHeader = 6;  // a byte count and a class version
+
+/// The sizes of an array's dimensions, with 0 for one that a counter gives.
+std::vector<int> dimensions(const TLeaf& leaf) {
+  // A packed float has its range in brackets too, but with commas.
+  static const std::regex kDimension(R"(\[(?:(\d{1,9})|[^\],]+)\])");
+  const std::string title = leaf.GetTitle();
+  std::vector<int> sizes;
+  if (title.find('[') != title.npos)
+    for (std::sregex_iterator at(title.begin(), title.end(), kDimension), end; at != end; ++at)
+      sizes.push_back((*at)[1].matched ? std::stoi((*at)[1]) : 0);
+  return sizes;
+}
+
+bool lacks_offsets(TLeaf& leaf) {
+  const TBranch& branch = *leaf.GetBranch();
+  return branch.GetIOFeatures().Test(ROOT::Experimental::EIOFeatures::kGenerateOffsetMap) &&
+         branch.GetNleaves() == 1 && leaf.CanGenerateOffsetArray();
+}
+
+/// Whether the class in memory is the one that wrote the branch.
+bool has_its_class(TBranchElement& branch) {
+  const TClass* type = TClass::GetClass(branch.GetClassName(), true, true);
+  return !type || !branch.GetCheckSum() || type->GetCollectionProxy() ||
+         type->GetCheckSum() == branch.GetCheckSum() ||
+         type->FindStreamerInfo(branch.GetCheckSum());
+}
+
+/// Each entry's length of an array that has a counter.
+std::function<std::size_t(std::int64_t)> counts_of(TLeaf& counter) {
+  if (dynamic_cast<TBranchElement*>(counter.GetBranch()))
+    return [baskets = Baskets(*counter.GetBranch())](std::int64_t entry) mutable {
+      return baskets.entry(entry).take<std::uint32_t>();
+    };
+  return [&counter](std::int64_t entry) -> std::size_t {
+    if (counter.GetBranch()->GetEntry(entry) < 0) throw Damaged("a counter cannot be read");
+    return counter.GetValueLong64();
+  };
+}
+
+/// Entries that are nothing but numbers, in rows of `row` if that is not 0.
+template <class T>
+Read bare_numbers(TLeaf& leaf, Shape shape, std::size_t row) {
+  Baskets::EntrySize size;
+  if (lacks_offsets(leaf))
+    size = [counts = counts_of(*leaf.GetLeafCount()), each = leaf.GetLenStatic() * sizeof(T)](
+               std::int64_t entry) { return counts(entry) * each; };
+  Baskets baskets(*leaf.GetBranch(), size);
+  return [baskets, shape, row](std::int64_t entry, Column& column) mutable {
+    Bytes bytes = baskets.entry(entry);
+    column.clear(shape);
+    if (shape != Shape::Nested)
+      return bytes.take<T>(shape == Shape::Array ? bytes.size() / sizeof(T) : 1, column);
+    while (bytes.size()) bytes.take<T>(row, column), column.end_list();
+  };
+}
+
+/// Through the leaf, which finds its place among the branch's others and unpacks floats.
+template <class T>
+Read leaf_numbers(TLeaf& leaf, Shape shape, std::size_t row) {
+  return [&leaf, shape, row](std::int64_t entry, Column& column) {
+    TBranch& branch = *leaf.GetBranch();
+    if (branch.GetReadEntry() != entry && branch.GetEntry(entry) < 0)
+      throw Damaged("a basket cannot be read");
+    column.clear(shape);
+    column.append(static_cast<const T*>(leaf.GetValuePointer()), leaf.GetLen());
+    for (std::size_t end = row; row && end <= column.size(); end += row)
+      column.offsets.push_back(end);
+  };
+}
+
+/// A vector, or a vector of vectors: each is its length and then its content.
+template <class T>
+Read vectors(TBranch& branch, Shape shape) {
+  return [baskets = Baskets(branch), shape](std::int64_t entry, Column& column) mutable {
+    Bytes bytes = baskets.entry(entry);
+    bytes.skip(kObjectHeader);
+    column.clear(shape);
+    const std::uint32_t size = bytes.take<std::uint32_t>();
+    if (shape == Shape::Array) bytes.take<T>(size, column);
+    for (std::uint32_t i = 0; shape == Shape::Nested && i < size; ++i)
+      bytes.take<T>(bytes.take<std::uint32_t>(), column), column.end_list();
+    if (bytes.size()) throw Damaged("an entry is longer than its content");
+  };
+}
+
+/// A TRefArray for each object of a collection.
+Read references(TBranch& branch) {
+  return [baskets = Baskets(branch)](std::int64_t entry, Column& column) mutable {
+    Bytes bytes = baskets.entry(entry);
+    column.clear(Shape::Nested);
+    while (bytes.size()) {
+      bytes.skip(kObjectHeader + 6);  // and the version and id of a TObject
+      if (bytes.take<std::uint32_t>() & TObject::kIsReferenced) bytes.skip(2);
+      bytes.skip(bytes.take<std::uint8_t>());  // the name
+      const std::uint32_t size = bytes.take<std::uint32_t>();
+      bytes.skip(6);  // the lower bound and the process
+      bytes.take<std::uint32_t>(size, column);
+      column.end_list();
+    }
+  };
+}
+
+std::optional<StoredColumn> find_plain(TLeaf& leaf) {
+  const std::vector<int> sizes = dimensions(leaf);
+  if (leaf.InheritsFrom("TLeafC") || sizes.size() > 2 || (sizes.size() == 2 && !sizes[1]))
+    return {};
+  const std::string type = leaf.GetTypeName();
+  const bool bare =
+      leaf.GetBranch()->GetNleaves() == 1 && type != "Float16_t" && type != "Double32_t";
+  const bool listed = leaf.GetLeafCount() || leaf.GetLenStatic() > 1;
+  const Shape shape = Shape(std::max<std::size_t>(sizes.size(), listed));
+  const std::size_t row = shape == Shape::Nested ? sizes[1] : 0;
+  if (!bare && lacks_offsets(leaf)) return {};
+  std::optional<StoredColumn> found;
+  with_number(type, [&](auto zero, const std::string& number) {
+    using T = decltype(zero);
+    found = {{number, shape}, (bare ? bare_numbers<T> : leaf_numbers<T>)(leaf, shape, row)};
+  });
+  return found;
+}
+
+}  // namespace
+
+TreeColumns::TreeColumns(TTree& tree) : tree_(tree) {
+  for (TLeaf* leaf : TRangeStaticCast<TLeaf>(tree.GetListOfLeaves())) {
+    TBranch& branch = *leaf->GetBranch();
+    const std::string name = branch.GetFullName().Data();
+    if (branch.GetNleaves() == 1) leaves_[name] = leaf, leaves_.emplace(branch.GetName(), leaf);
+    if (branch.IsA() == TBranch::Class()) leaves_.emplace(name + "." + leaf->GetName(), leaf);
+  }
+}
+
+std::optional<StoredColumn> TreeColumns::find(const std::string& name) {
+  const auto known = leaves_.find(name);
+  if (known == leaves_.end()) return {};
+  TLeaf& leaf = *known->second;
+  if (leaf.GetBranch()->IsA() == TBranch::Class()) return find_plain(leaf);
+  auto* member = dynamic_cast<TBranchElement*>(leaf.GetBranch());
+  if (!member || member->GetListOfBranches()->GetEntriesFast()) return {};
+  return find_member(leaf, *member);
+}
+
+std::optional<StoredColumn> TreeColumns::find_member(TLeaf& leaf, TBranchElement& branch) {
+  const bool in_collection = branch.GetType() == TBranchElement::kClonesMemberNode ||
+                             branch.GetType() == TBranchElement::kSTLMemberNode;
+  if (!in_collection && branch.GetType() != TBranchElement::kLeafNode) return {};
+  std::string type = stored_type(branch);
+  if (in_collection && type == "TRefArray")
+    return StoredColumn{{kReferences, Shape::Nested}, references(branch)};
+
+  int depth = 0;
+  while (!in_collection && depth < 2 && (unwrap(type, "vector") || unwrap(type, kRVec))) ++depth;
+  if (type == "Float16_t" || type == "Double32_t") return {};
+  std::optional<StoredColumn> found;
+  with_number(type, [&](auto zero, const std::string& number) {
+    using T = decltype(zero);
+    const Shape shape = Shape(depth + in_collection);
+    found = {{number, shape}, depth ? vectors<T>(branch, shape) : bare_numbers<T>(leaf, shape, 0)};
+  });
+  return found;
+}
+
+/// The C++ type of the object or the member that a branch holds; empty for a C array.
+std::string TreeColumns::stored_type(TBranchElement& branch) {
+  if (branch.GetID() < 0) return branch.GetClassName();
+  const int code = branch.GetStreamerType();
+  if (code == TStreamerInfo::kCounter) return "int";
+  if (code == TStreamerInfo::kBits) return "";
+  if (code > 0 && code < TStreamerInfo::kOffsetL) return TDataType::GetTypeName(EDataType(code));
+
+  if (!classes_) classes_.reset(tree_.GetCurrentFile()->GetStreamerInfoList());
+  const std::string name = branch.GetName();
+  const auto* info = dynamic_cast<TStreamerInfo*>(
+      classes_ ? classes_->FindObject(branch.GetClassName()) : nullptr);
+  const auto* element = static_cast<TStreamerElement*>(
+      info ? info->GetElements()->FindObject(name.substr(name.rfind('.') + 1).c_str()) : nullptr);
+  return element && !element->GetArrayDim() ? element->GetTypeName() : "";
+}
+
+void TreeColumns::prefetch(const std::string& name) {
+  TLeaf& leaf = *leaves_.at(name);
+  tree_.AddBranchToCache(leaf.GetBranch());
+  if (lacks_offsets(leaf)) tree_.AddBranchToCache(leaf.GetLeafCount()->GetBranch());
+}
+
+bool TreeColumns::may_hold_numbers(const std::string& name) const {
+  const auto known = leaves_.find(name);
+  if (known == leaves_.end()) return !tree_.GetListOfBranches()->FindObject(name.c_str());
+  auto* member = dynamic_cast<TBranchElement*>(known->second->GetBranch());
+  if (!member || member->GetListOfBranches()->GetEntriesFast()) return false;
+  const int code = member->GetStreamerType();
+  const bool object = code >= TStreamerInfo::kObject && code < TStreamerInfo::kSTL;
+  return !object && code != TStreamerInfo::kBits && why_misread(name).empty();
+}
+
+std::string TreeColumns::why_misread(const std::string& name) const {
+  const auto known = leaves_.find(name);
+  if (known == leaves_.end()) return "";
+  TLeaf& leaf = *known->second;
+  if (lacks_offsets(leaf)) return "was written with kGenerateOffsetMap";
+  auto* member = dynamic_cast<TBranchElement*>(leaf.GetBranch());
+  if (member && !has_its_class(*member))
+    return "is from another version of the class " + std::string(member->GetClassName()) +
+           " than a file that this process opened earlier";
+  return "";
+}
+
+}  // namespace qg

@@ -1,0 +1,54 @@
+// Reads a TTree's numbers as its own file describes them.
+//
+// ROOT's readers flatten arrays of two dimensions, miss leaves that are not named like their
+// branch, and take a class's layout from whichever file the process opened first.
+#pragma once
+
+#include <TList.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/number_types.hpp"
+
+class TBranchElement;
+class TLeaf;
+class TTree;
+
+namespace qg {
+
+struct StoredColumn {
+  ColumnType type;
+  std::function<void(std::int64_t entry, Column&)> read;
+};
+
+class TreeColumns {
+ public:
+  explicit TreeColumns(TTree& tree);
+
+  /// Nothing for a column of objects or of packed floats, which is left to RDataFrame.
+  std::optional<StoredColumn> find(const std::string& name);
+
+  /// Have the tree's cache fetch the baskets of this column.
+  void prefetch(const std::string& name);
+
+  /// Whether RDataFrame may be asked about a column that find() does not give.
+  bool may_hold_numbers(const std::string& name) const;
+
+  /// Why RDataFrame would give wrong values for a column; empty if it would not.
+  std::string why_misread(const std::string& name) const;
+
+ private:
+  std::optional<StoredColumn> find_member(TLeaf& leaf, TBranchElement& branch);
+  std::string stored_type(TBranchElement& branch);
+
+  TTree& tree_;
+  std::map<std::string, TLeaf*> leaves_;
+  std::unique_ptr<TList> classes_;  // the file's descriptions, read when first needed
+};
+
+}  // namespace qg

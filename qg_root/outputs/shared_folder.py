@@ -1,0 +1,59 @@
+"""Adds friends to a folder that other `apply` jobs may be adding to as well."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from qg_root.errors import UserError, without_credentials
+from qg_root.inputs.paths import distinct_name
+from qg_root.outputs.folder import is_taken, own_friends, publishing_in, replace_files
+from qg_root.outputs.ownership import own_documents
+from qg_root.outputs.results import Results
+from qg_root.processors.sources import Source
+
+
+def _is_replaced(friend: Any, sources: Sequence[Source], model: str) -> bool:
+    """Whether one of the sources is the friend's own. A copy under another name keeps its own."""
+    recorded = without_credentials(friend.source)
+    return any(
+        recorded == without_credentials(source.file.path)
+        or (
+            friend.identity == source.file.identity
+            and (friend.model != model or Path(friend.path).name == source.friend)
+        )
+        for source in sources
+    )
+
+
+def replaced_friends(folder: Path, sources: Sequence[Source], model: str) -> list[Path]:
+    """The friends that give way to those of `sources`. Refuses to leave two models in a folder."""
+    results = folder / "results.json"
+    if results in own_documents(folder) and Results.load(results).get("model") != model:
+        raise UserError(
+            f"{folder}: holds the outputs of another job, whose friends would mix with this "
+            "model's; choose another folder"
+        )
+    replaced = []
+    for friend in own_friends(folder):
+        if _is_replaced(friend, sources, model):
+            replaced.append(Path(friend.path))
+        elif friend.model != model:
+            raise UserError(
+                f"{friend.path}: comes from another model, and a folder's friends must share one; "
+                f"choose another folder, or tag {friend.source} too in this command"
+            )
+    return replaced
+
+
+def add_friends(folder: Path, stage: Path, sources: Sequence[Source], model: str) -> list[Path]:
+    """Move the sources' friends in from the stage, and return where they are."""
+    with publishing_in(folder):
+        old = replaced_friends(folder, sources, model)
+        moves = {}
+        for source in sources:
+            target = folder / "friends" / source.friend
+            if is_taken(target) and target not in old:
+                target = target.with_name(distinct_name(source.file.path))
+            moves[target] = stage / "friends" / source.friend
+        replace_files(folder, old, moves)
+    return list(moves)
