@@ -69,7 +69,7 @@ target_include_directories(qg_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR}
 target_link_libraries(qg_core PRIVATE ${FASTJET_LIBRARY} nlohmann_json::nlohmann_json)
 
 # Data frames, friends and RooFit
-set(io_sources baskets.cpp columns.cpp dataframe.cpp expression.cpp expression_text.cpp
+set(io_sources baskets.cpp chains.cpp columns.cpp dataframe.cpp expression.cpp expression_text.cpp
                frame_columns.cpp frame_guard.cpp friend_writer.cpp friends.cpp histogram_file.cpp
                identity.cpp input_file.cpp interpreter.cpp jet_reader.cpp processor.cpp roofit.cpp
                root_session.cpp tasks.cpp tree_columns.cpp)

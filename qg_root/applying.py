@@ -20,7 +20,7 @@ from qg_root.processors.tagging import Tagger, write_friends
 from qg_root.progress import Progress, silent
 from qg_root.stages.job import expressions
 from qg_root.stages.provenance import statuses
-from qg_root.stages.reading import Doubt, input_doubts
+from qg_root.stages.reading import Doubt, input_doubts, settled
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Applied:
     jets: dict[str, int]  # by status
     notes: list[str]
     doubts: list[Doubt]
+    reading: list[str]  # how the files were read
 
 
 def _check_radius(source: Source, model: Model, stated: float | None) -> None:
@@ -141,4 +142,5 @@ def apply_model(
             f"Constituents were smeared by {recipe.smearing:g} σ₀, as in the model's run; "
             "--no-smearing leaves them as they are."
         )
-    return Applied(friends, statuses(tally), notes, input_doubts(records))
+    how = settled(sources, model.jet_radius)
+    return Applied(friends, statuses(tally), notes, input_doubts(records), how)

@@ -79,7 +79,8 @@ def apply(arguments: Namespace) -> None:
         )
     where = f"Friends are in {applied.friends[0].parent}"
     doubts = input_doubts(map(vars, applied.doubts))
-    print(jet_counts(applied.jets, "tagged"), *applied.notes, *doubts, where, sep="\n")
+    counts = jet_counts(applied.jets, "tagged")
+    print(counts, *applied.reading, *applied.notes, *doubts, where, sep="\n")
 
 
 def export(arguments: Namespace) -> None:

@@ -93,6 +93,17 @@ def whole_range(option: Candidate, ratios: Ratios) -> tuple[float, float]:
     return WHOLE_EXACT if closes_exactly(ratios) else WHOLE_CALIBRATED
 
 
+def _require_one_list(options: Sequence[Candidate]) -> None:
+    """Without stored jets, nothing tells which particles are meant."""
+    lists = (option.columns.constituents[0] for option in options)
+    names = {(found.pt or found.px or "")[:-2].rstrip("_") or "particles" for found in lists}
+    if len(names) > 1:
+        raise UserError(
+            "has several lists of particles and no jets; set input.jets to one of: "
+            + ", ".join(sorted(names))
+        )
+
+
 def choose(options: Sequence[Candidate], evidence: Sequence[Evidence]) -> int:
     """The candidate whose constituents sum to the jets."""
     if len(options) == 1 or not any(rows.size for rows in evidence):
@@ -103,6 +114,8 @@ def choose(options: Sequence[Candidate], evidence: Sequence[Evidence]) -> int:
             jets = [i for i in range(len(options)) if i not in jets]
         if len(jets) < len(options):
             return jets[choose([options[i] for i in jets], [evidence[i] for i in jets])]
+        if options[0].columns.link == "cluster":
+            _require_one_list(options)
 
     best = int(np.argmin([mismatch(rows) for rows in evidence]))
     sums = [rows["summed_pt"] for rows in evidence]

@@ -12,17 +12,13 @@ from qg_root.outputs.results import Results
 from qg_root.processors.sources import Source
 
 
-def _is_replaced(friend: Any, sources: Sequence[Source], model: str) -> bool:
-    """Whether one of the sources is the friend's own. A copy under another name keeps its own."""
-    recorded = without_credentials(friend.source)
-    return any(
-        recorded == without_credentials(source.file.path)
-        or (
-            friend.identity == source.file.identity
-            and (friend.model != model or Path(friend.path).name == source.friend)
-        )
-        for source in sources
-    )
+def _is_own(friend: Any, source: Source, model: str) -> bool:
+    """Whether it is this source's earlier friend. A copy under another name keeps its own."""
+    path = source.file.path
+    same_place = without_credentials(friend.source) == without_credentials(path)
+    if friend.identity != source.file.identity:
+        return same_place and "?" not in path  # a URL's query may be what names the file
+    return same_place or friend.model != model or Path(friend.path).name == source.friend
 
 
 def replaced_friends(folder: Path, sources: Sequence[Source], model: str) -> list[Path]:
@@ -35,7 +31,7 @@ def replaced_friends(folder: Path, sources: Sequence[Source], model: str) -> lis
         )
     replaced = []
     for friend in own_friends(folder):
-        if _is_replaced(friend, sources, model):
+        if any(_is_own(friend, source, model) for source in sources):
             replaced.append(Path(friend.path))
         elif friend.model != model:
             raise UserError(
@@ -53,7 +49,8 @@ def add_friends(folder: Path, stage: Path, sources: Sequence[Source], model: str
         for source in sources:
             target = folder / "friends" / source.friend
             if is_taken(target) and target not in old:
-                target = target.with_name(distinct_name(source.file.path))
+                path = source.file.path
+                target = target.with_name(distinct_name(path, source.file.identity * ("?" in path)))
             moves[target] = stage / "friends" / source.friend
         replace_files(folder, old, moves)
     return list(moves)

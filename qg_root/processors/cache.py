@@ -43,7 +43,7 @@ def build() -> str:
     core, native = load_core(), load_io()
     libraries = [*prefix().glob("lib/libqg_*.so"), Path(core.__file__), Path(native.__file__)]
     digest = hashlib.sha256(f"{native.ROOT} {core.FASTJET}".encode())
-    for path in sorted(libraries) + sorted(Path(__file__).parent.glob("*.py")):
+    for path in sorted([*libraries, *Path(__file__).parent.glob("*.py")], key=lambda p: p.name):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

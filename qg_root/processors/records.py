@@ -1,6 +1,7 @@
 """The one pass over the constituents, which leaves a compact record of every jet on disk."""
 
 import math
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -84,17 +85,18 @@ def _split(source: Source, recipe: Recipe, regions: Sequence[Region], trusted: b
     ]
 
 
-def _compile(sources: Sequence[Source], chunks: dict[str, tuple[Chunk, ...]]) -> None:
-    """Compile the expressions here, once for each set of column types, and not in the workers."""
-    done = set()
-    for source in sources:
-        own = chunks[source.file.path]
-        task = own[0].task
+def _compile(tasks: Sequence[tuple[Source, list[Task]]]) -> bool:
+    """Compile the expressions here, once for each set of column types, and not in the workers.
+
+    False if one depends on more than its text, as on a function that the user has declared.
+    """
+    self_contained: dict[object, bool] = {}
+    for source, (task, *_) in tasks:
         kind = source.file.signature, task.recipe
-        if kind not in done and not all(chunk.record.path.exists() for chunk in own):
+        if kind not in self_contained:
             with suppress(BadFileError):  # its own task will say so
-                load_io().prepare(*task.arguments, task.trusted)
-                done.add(kind)
+                self_contained[kind] = load_io().prepare(*task.arguments, task.trusted)
+    return all(self_contained.values())
 
 
 def record_chunk(chunk: Chunk) -> tuple[bool, int]:
@@ -124,14 +126,12 @@ def measure(
 
     Unless `trusted`, the expressions may only compute on columns.
     """
+    tasks = [(source, _split(source, recipe, regions, trusted)) for source, regions in sources]
+    work = "measure" if _compile(tasks) else f"measure once, as {uuid.uuid4()}"
     by_path = {
-        source.file.path: tuple(
-            Chunk(task, Stored.of(cache, "measure", task))
-            for task in _split(source, recipe, regions, trusted)
-        )
-        for source, regions in sources
+        source.file.path: tuple(Chunk(task, Stored.of(cache, work, task)) for task in own)
+        for source, own in tasks
     }
-    _compile([source for source, _ in sources], by_path)
     chunks = [chunk for chunks in by_path.values() for chunk in chunks]
     outcomes = workers.attempt("Declustering jets", record_chunk, chunks, skip_bad=skip_bad)
     skipped: dict[str, str] = {}

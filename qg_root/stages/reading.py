@@ -67,10 +67,7 @@ def _way(source: Source, radius: float) -> str:
         parts += [f"{'with' if option.puppi else 'without'} PUPPI weights"]
     if option.columns.event and not source.layout["event"]:
         parts += [f"with events told apart by content, since {option.columns.event[-1]} repeats"]
-    text = ", ".join(parts)
-    if others := [name for name in source.file.collections if name != option.jets]:
-        text += f". input.jets could also be {', '.join(others)}"
-    return text
+    return ", ".join(parts)
 
 
 def settled(sources: Sequence[Source], radius: float) -> list[str]:
@@ -84,4 +81,12 @@ def settled(sources: Sequence[Source], radius: float) -> list[str]:
         ratios = np.concatenate([source.pt_ratios for source in alike])
         sums = f" Constituents sum to {np.median(ratios):.3f} of the pT." if ratios.size else ""
         sentences.append(f"Read{which} as {way}.{sums}")
+    taken = {source.option.jets for source in sources}
+    others = [
+        name
+        for name in sources[0].file.collections
+        if name not in taken and all(name in source.file.collections for source in sources)
+    ]
+    if others:
+        sentences[-1] += f" input.jets could also be {', '.join(others)}."
     return sentences

@@ -27,16 +27,16 @@ def several_ranges(monkeypatch):
 
 @pytest.fixture
 def write(root, tmp_path, jets):
-    def write(leaf, counter="I", dtype="f4", rows=1, prepare=lambda tree: None):
+    def write(leaf, counter="I", dtype="f4", rows=1, size="n", prepare=lambda tree: None):
         """`leaf` declares each array, whose buffer holds `rows` jets padded to WIDTH."""
         buffers = {key: np.zeros((rows, WIDTH), dtype) for key in MOMENTUM}
         count = np.zeros(1, COUNTERS[counter])
         with root.TFile(f"{tmp_path}/jets.root", "RECREATE") as file:
             tree = root.TTree("tree", "")
             prepare(tree)
-            tree.Branch("size", count, f"n/{counter}")
-            for size, (key, buffer) in enumerate(buffers.items(), 3):
-                tree.Branch(f"part_{key}", buffer, leaf.format(key), 1000 * size)
+            tree.Branch(size, count, f"n/{counter}")
+            for kilobytes, (key, buffer) in enumerate(buffers.items(), 3):
+                tree.Branch(f"part_{key}", buffer, leaf.format(key), 1000 * kilobytes)
             columns = {
                 key: ak.fill_none(ak.pad_none(jets.part[key], WIDTH, clip=True), 0).to_numpy()
                 for key in MOMENTUM
@@ -52,16 +52,39 @@ def write(root, tmp_path, jets):
     return write
 
 
-def in_a_frame(root, path):
-    frame = qg_root.add_nsd(root.RDataFrame("tree", str(path)), radius=0.4)
-    return frame.AsNumpy(["qg_nSD"])["qg_nSD"]
+def in_a_frame(root, *paths):
+    columns = {"link": "single", "constituents": {key: f"part_{key}" for key in MOMENTUM}}
+    frame = root.RDataFrame("tree", list(map(str, paths)))
+    return qg_root.add_nsd(frame, columns=columns, radius=0.4).AsNumpy(["qg_nSD"])["qg_nSD"]
 
 
 @pytest.mark.parametrize("counter", COUNTERS)
-def test_counters_of_any_type_and_leaves_of_any_name(write, tmp_path, jets, counter, root):
-    path = write("{}[n]/F", counter)
+def test_counters_of_any_type(write, tmp_path, jets, counter, root):
+    path = write("part_{}[n]/F", counter)
     np.testing.assert_array_equal(jobs.nsd(path, tmp_path), fjcontrib(jets.part))
-    np.testing.assert_array_equal(in_a_frame(root, path), fjcontrib(jets.part))
+    if counter in "Bb":
+        with pytest.raises(qg_root.UserError, match="a counter of one byte"):
+            in_a_frame(root, path)
+    else:
+        np.testing.assert_array_equal(in_a_frame(root, path), fjcontrib(jets.part))
+
+
+@pytest.mark.parametrize(("leaf", "counter"), [("part_{}[n]/F", "S"), ("part_{}[127]/F", "I")])
+def test_files_that_count_their_arrays_differently(write, tmp_path, jets, root, leaf, counter):
+    paths = [write("part_{}[n]/F").rename(tmp_path / "first.root"), write(leaf, counter)]
+    jobs.count(paths, tmp_path / "out")
+    found = qg_root.read_with_friends(paths, tmp_path / "out").qg_nSD
+    np.testing.assert_array_equal(found, np.tile(fjcontrib(jets.part), 2))
+    with pytest.raises(Exception, match="with a counter of 4 bytes in another file"):
+        in_a_frame(root, *paths)
+
+
+@pytest.mark.parametrize(("leaf", "size"), [("{}[n]/F", "n"), ("part_{}[n]/F", "size")])
+def test_leaves_that_are_not_named_like_their_branches(write, tmp_path, jets, root, leaf, size):
+    path = write(leaf, size=size)
+    np.testing.assert_array_equal(jobs.nsd(path, tmp_path), fjcontrib(jets.part))
+    with pytest.raises(qg_root.UserError, match=r"jets.root: .* not named like .* qg-root count"):
+        in_a_frame(root, path)
 
 
 @pytest.mark.parametrize(
@@ -116,6 +139,9 @@ def test_several_leaves_in_a_branch(root, tmp_path, jets):
     friend = files.friend(tmp_path / "out")
     np.testing.assert_array_equal(friend.qg_event, jets.event)
     np.testing.assert_array_equal(friend.qg_status == 0, jets.jet_pt > 520)
+    frame = root.RDataFrame("tree", f"{tmp_path}/jets.root")
+    with pytest.raises(qg_root.UserError, match="counter is not named like its branch"):
+        qg_root.add_nsd(frame, columns=columns, radius=0.4)
 
 
 @pytest.mark.parametrize("container", ["std::vector<float>", "ROOT::RVec<double>"])

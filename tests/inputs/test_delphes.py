@@ -22,8 +22,32 @@ def jets():
     return files.jets(60)
 
 
-def test_two_class_versions_in_one_job(tmp_path, jets):
-    paths = [write(tmp_path / f"{version}.root", "eflow", version) for version in (0, 1)]
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("delphes")
+    return [write(folder / f"{version}.root", "usual", version) for version in (0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "made_of"),
+    [
+        (None, "EFlowTrack + EFlowPhoton + EFlowNeutralHadron"),
+        ("CaloJet", "Tower"),
+        ("GenJet", "Particle"),
+    ],
+)
+def test_each_kind_of_jet(paths, tmp_path, jets, name, made_of):
+    results = jobs.count(paths[0], tmp_path, {"jets": name})
+    assert results["inputs"][0]["layout"] == f"Delphes, {made_of}"
+    found, sizes = files.friend(tmp_path), ak.num(files.events(jets)).to_numpy()
+    part = ak.with_field(jets.part, jets.part.mass * (made_of == "Particle"), "mass")
+    np.testing.assert_array_equal(files.flat(found.qg_nSD), fjcontrib(part))
+    np.testing.assert_array_equal(found.qg_event, 100 + np.arange(sizes.size))
+    sum_w = sum(bin["samples"][0]["sum_w"] for bin in results["bins"])
+    assert sum_w == sizes @ (1 + np.arange(sizes.size))
+
+
+def test_two_class_versions_in_one_job(paths, tmp_path, jets):
     settings = jobs.settings(paths, "out", selection={"jets": "Jet.PT > 550"}, threads=2)
     jobs.succeeds("count", jobs.save_config(tmp_path / "config.yaml", settings))
     expected = fjcontrib(ak.with_field(jets.part, 0 * jets.part.pt, "mass"))
@@ -34,13 +58,19 @@ def test_two_class_versions_in_one_job(tmp_path, jets):
 
     code = """
 import sys, ROOT, qg_root
-for paths in (sys.argv[1:2], sys.argv[1:], sys.argv[2:]):
+out, first, second = sys.argv[1:]
+def total(frame, column="qg_nSD"):
     try:
-        frame = qg_root.add_nsd(ROOT.RDataFrame("Delphes", paths), like=sys.argv[1], radius=0.4)
-        print(int(frame.Sum("qg_nSD").GetValue()))
+        print(int(frame().Sum(column).GetValue()))
     except Exception as error:
-        print("refused" if "another version of the class" in str(error) else error)"""
-    assert jobs.python(code, *paths).split() == [str(expected.sum()), "refused", "refused"]
+        print("refused" if "another version of the class" in str(error) else error)
+for paths in ([first], [first, second], [second]):
+    total(lambda: qg_root.add_nsd(ROOT.RDataFrame("Delphes", paths), like=first, radius=0.4))
+for column in ("qg_nSD", "Jet.Mass"):
+    total(lambda: qg_root.open_with_friends([first, second], out), column)"""
+    once, twice = (str(times * expected.sum()) for times in (1, 2))
+    printed = jobs.python(code, tmp_path / "out", *paths).split()
+    assert printed == [once, "refused", "refused", twice, "refused"]
 
 
 def test_a_card_with_puppi(tmp_path, jets):

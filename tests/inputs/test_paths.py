@@ -80,6 +80,18 @@ for _ in range(2):
         assert json.loads(str(file["qg_source"]))["path"] == f"{url}/jets.root"
 
 
+def test_urls_that_differ_in_their_query_alone(tmp_path, demo):
+    for i in range(3):
+        files.write(tmp_path / f"{i}.root", files.jets(50 * i + 50, 50 * i))
+    with serve(tmp_path) as server:
+        urls = [f"{server}/get.root?file={i}.root" for i in range(3)]
+        for url in [*urls, urls[1]]:
+            qg_root.apply_model(demo, url, tmp_path / "out")
+    assert len(list((tmp_path / "out" / "friends").iterdir())) == 3
+    found = qg_root.read_with_friends(tmp_path / "*.root", tmp_path / "out")
+    assert found.qg_pQuark.tolist() == files.friend(demo).qg_pQuark[:150].tolist()
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
@@ -96,19 +108,20 @@ def test_no_error_holds_credentials(text, shown):
 
 
 @pytest.mark.parametrize("kind", ["mktree", "mkrntuple"])
-def test_brackets_in_a_folders_name(tmp_path, kind, threaded_root, monkeypatch):
+@pytest.mark.parametrize("name", ["a.root", "a[1].root"])
+def test_brackets_in_a_path(tmp_path, kind, name, threaded_root, monkeypatch):
     monkeypatch.setattr(records, "JETS_PER_CHUNK", 40)
     folder, jets = tmp_path / "r[1]", files.jets(100)
     branches = {f"part_{key}": jets.part[key] for key in files.MOMENTUM}
     if kind == "mktree":
-        files.write(folder / "a.root", branches)
+        files.write(folder / name, branches)
     else:
         folder.mkdir()
-        with (folder / "a.root").open("w+b") as stream, uproot.recreate(stream) as file:
+        with (folder / name).open("w+b") as stream, uproot.recreate(stream) as file:
             file.mkrntuple("tree", branches)
     expected = fjcontrib(jets.part)
-    np.testing.assert_array_equal(jobs.nsd(folder / "a.root", folder), expected)
-    found = qg_root.read_with_friends(folder / "a.root", folder / "out", ["part_pt"])
+    np.testing.assert_array_equal(jobs.nsd(folder / name, folder), expected)
+    found = qg_root.read_with_friends(folder / name, folder / "out", ["part_pt"])
     np.testing.assert_array_equal(found.qg_nSD, expected)
-    frame = qg_root.open_with_friends(folder / "a.root", folder / "out")
+    frame = qg_root.open_with_friends(folder / name, folder / "out")
     assert frame.Sum("qg_nSD").GetValue() == expected.sum()

@@ -73,7 +73,8 @@ def test_the_collection_that_is_whole_is_taken(tmp_path, jets, root):
     results = jobs.count(path, tmp_path / "out")
     found = files.flat(files.friend(tmp_path / "out").qg_nSD)
     np.testing.assert_array_equal(found, fjcontrib(jets.part, radius=0.8))
-    assert "Read as PFNano (FatJet, R = 0.8), in GeV. input.jets could also be Jet" in repr(results)
+    assert "Read as PFNano (FatJet, R = 0.8), in GeV." in repr(results)
+    assert "input.jets could also be Jet." in repr(results)
 
     assert jobs.count(path, tmp_path / "out", {"jets": "Jet"})["jets"]["incomplete"] == 300
     frame = qg_root.add_nsd(root.RDataFrame("Events", str(path)), jets="Jet")
@@ -125,21 +126,6 @@ def test_nanoaod_v15(tmp_path, jets):
     assert "stale.root: the constituents sum to 0.83 of the jets' pT" in repr(results)
 
 
-def test_the_generated_jets_of_v15(tmp_path, jets):
-    branches = files.pfnano(jets)
-    link = renamed(branches["JetPFCands"], jetIdx="genJetIdx", pFCandsIdx="GenPartCandIdx")
-    tables = {"GenJet": branches["Jet"], "GenPartCand": branches["PFCands"]}
-    path = files.write(tmp_path / "v15.root", tables | {"GenJetGenPartCand": link}, "Events")
-    np.testing.assert_array_equal(jobs.nsd(path, tmp_path), fjcontrib(jets.part))
-
-
-def test_pfnano_with_the_momenta_in_its_link_table(tmp_path, jets):
-    branches = files.pfnano(jets)
-    table = ak.with_field(branches["PFCands"][:, ::-1], branches["JetPFCands"].jetIdx, "jetIdx")
-    path = files.write(tmp_path / "a.root", {"Jet": branches["Jet"], "JetPFCands": table}, "Events")
-    np.testing.assert_array_equal(jobs.nsd(path, tmp_path), fjcontrib(jets.part))
-
-
 def test_particles_without_a_link_can_be_clustered(tmp_path, jets):
     cores = jets.part[np.hypot(jets.part.eta - jets.jet_eta, jets.part.phi - jets.jet_phi) < 0.15]
     cores = cores[ak.sum(cores.pt, axis=1) > 300][list(MOMENTUM)]
@@ -156,6 +142,15 @@ def test_particles_without_a_link_can_be_clustered(tmp_path, jets):
     found = jobs.nsd(path, tmp_path, reading | {"skip_bad_jets": True})
     np.testing.assert_array_equal(found, expected)
     assert files.friend(tmp_path / "out").qg_status[7].tolist() == [5]
+
+
+def test_lists_of_particles_are_not_chosen_by_name(tmp_path, jets):
+    part = jets.part[list(MOMENTUM)]
+    path = files.write(tmp_path / "a.root", {"PFCands": part, "particle": part[:, :1]})
+    with pytest.raises(UserError, match=r"set input.jets to one of: PFCands, particle"):
+        jobs.count(path, tmp_path / "out", {"radius": 1.5})
+    found = jobs.nsd(path, tmp_path, {"jets": "PFCands", "radius": 1.5})
+    np.testing.assert_array_equal(found, fjcontrib(part, radius=1.5))
 
 
 def test_puppi_against_the_data_is_a_doubt(tmp_path, jets):

@@ -80,7 +80,8 @@ def test_a_fault_of_an_expression_stops_the_job(nano, tmp_path, key, text, entry
 
 
 def test_a_sound_file_is_not_skipped_for_the_configs_fault(nano, tmp_path):
-    other = files.write(tmp_path / "other.root", files.pfnano(files.jets(9)) | {"HLT_A": [1] * 6})
+    branches = files.pfnano(files.jets(9))
+    other = files.write(tmp_path / "other.root", branches | {"HLT_A": branches["event"] > 2})
     with pytest.raises(UserError, match=r"nano.root: .*HLT_A"):
         jobs.count([other, nano], tmp_path, {"skip_bad_files": True}, selection={"events": "HLT_A"})
     samples = {"a": [other, nano], "b": {"files": nano, "selection": {"pt": [520, 600]}}}

@@ -168,6 +168,19 @@ def test_a_flipped_byte_anywhere(inputs, used, tmp_path_factory, position, flip)
     assert qg_root.Results.load(output)["chunks"]["reused"] == 0
 
 
+def test_a_function_of_the_users_may_have_changed(inputs, tmp_path, root):
+    root.gInterpreter.Declare("float lightest; float mass_cut() { return lightest; }")
+    for text in ("Jet_mass > lightest", "Jet_mass > mass_cut()"):
+        for root.lightest in (20, 40):
+            fixed = BASE | {"selection": {"jets": f"Jet_mass > {root.lightest}"}}
+            found = outcome(inputs, BASE | {"selection": {"jets": text}}, tmp_path / "reused")
+            assert found == outcome(inputs, fixed, tmp_path / "fixed")
+    body = "const auto mass = Jet_mass; if (nJet > 2) return mass > 9; return mass > TMath::E();"
+    for reused in (0, 1):
+        outcome(inputs, BASE | {"selection": {"jets": body}}, tmp_path / "reused")
+        assert qg_root.Results.load(tmp_path / "reused")["chunks"]["reused"] == reused
+
+
 def test_another_build_reuses_nothing(inputs, used, tmp_path, monkeypatch):
     output = shutil.copytree(used[0], tmp_path / "out")
     libraries = shutil.copytree(cache.prefix() / "lib", tmp_path / "lib")

@@ -10,28 +10,41 @@ import ROOT
 from support import files
 
 CODE = """
-struct Track : TObject { EXTRA Int_t Charge; Float_t PT, Eta, Phi; ClassDefInlineOverride(Track, 3) };
-struct Tower : TObject { Float_t ET, Eta, Phi; EXTRA TRefArray Particles; ClassDefInlineOverride(Tower, 2) };
-struct Flow : TObject { Int_t Charge; Float_t PT, Eta, Phi, Mass; ClassDefInlineOverride(Flow, 1) };
-struct Vertex : TObject { Float_t Z; TRefArray Constituents; ClassDefInlineOverride(Vertex, 3) };
-struct Jet : TObject {
-  Float_t PT, Eta, Phi; EXTRA Float_t Mass, Tau[5]; TRefArray Constituents;
-  ClassDefInlineOverride(Jet, 4)
-};
-template <class T> T* add(TClonesArray& list) { return (T*)list.ConstructedAt(list.GetEntriesFast()); }
+#define CLASS(name, ...) struct name : TObject { __VA_ARGS__; ClassDefInlineOverride(name, 3) };
+CLASS(Event, Long64_t Number; Float_t Weight)
+CLASS(Track, EXTRA Int_t Charge; Float_t PT, Eta, Phi)
+CLASS(Tower, Float_t ET, Eta, Phi; EXTRA TRefArray Particles)
+CLASS(Flow, Int_t Charge; Float_t PT, Eta, Phi, Mass)
+CLASS(Vertex, Float_t Z; TRefArray Constituents)
+CLASS(Jet, Float_t PT, Eta, Phi; EXTRA Float_t Mass, Tau[5]; UInt_t Flavor; TRefArray Constituents)
+template <class T> T* add(TClonesArray& to) { return (T*)to.ConstructedAt(to.GetEntriesFast()); }
 """
-# A card's branches. "partial" leaves out the neutral particles that its jets refer to.
+CLASSES = {
+    "Event": "Event",
+    "Vertex": "Vertex",
+    **dict.fromkeys(("Track", "EFlowTrack"), "Track"),
+    **dict.fromkeys(("Tower", "EFlowPhoton", "EFlowNeutralHadron"), "Tower"),
+    **dict.fromkeys(("Particle", "ParticleFlowCandidate"), "Flow"),
+}
+EFLOW = ("EFlowTrack", "EFlowPhoton", "EFlowNeutralHadron")
+#: A card's branches, and what each kind of jet is made of. A "_" ends a name that is used twice.
 CARDS = {
-    "eflow": {"EFlowTrack": "Track", "EFlowPhoton": "Tower", "Track": "Track", "Jet": "Jet"},
-    "partial": {"EFlowTrack": "Track", "Jet": "Jet"},
-    "puppi": {"ParticleFlowCandidate": "Flow", "Vertex": "Vertex"}
-    | dict.fromkeys(("GenJetAK8", "JetPUPPIAK15", "JetPUPPIAK8"), "Jet"),
+    "usual": (
+        ("Event", "Particle", "Track", "Tower", *EFLOW),
+        {"Jet": "EFlow", "CaloJet": "Tower", "GenJet": "Particle", "Particle_": "Particle"},
+    ),
+    "partial": (("EFlowTrack",), {"Jet": "EFlow"}),
+    "puppi": (
+        ("ParticleFlowCandidate", "Vertex"),
+        dict.fromkeys(("GenJetAK8", "JetPUPPIAK15", "JetPUPPIAK8"), "ParticleFlowCandidate"),
+    ),
 }
 
 
 def write(path, card, version):
     ROOT.gInterpreter.Declare(CODE.replace("EXTRA", "Double_t T; Int_t Code;" * int(version)))
-    kinds = {"EFlowPhoton": "Tower"} | CARDS[card]
+    stored, jet_branches = CARDS[card]
+    kinds = CLASSES | dict.fromkeys(jet_branches, "Jet")
     lists = {name: ROOT.TClonesArray(kind) for name, kind in kinds.items()}
 
     def add(name, **members):
@@ -40,26 +53,33 @@ def write(path, card, version):
             setattr(made, member, value)
         return made
 
-    def particle(p):
-        direction = {"Eta": p["eta"], "Phi": p["phi"]}
-        if card == "puppi":
-            return add("ParticleFlowCandidate", PT=p["pt"], Mass=p["mass"], **direction)
-        if p["charge"]:
-            return add("EFlowTrack", PT=p["pt"], Charge=p["charge"], **direction)
-        return add("EFlowPhoton", ET=p["pt"], **direction)
+    def particle(name, p):
+        if name == "EFlow":
+            name = EFLOW[0 if p["charge"] else 2 if p["mass"] > 0.1 else 1]
+        members = {
+            "Tower": {"ET": p["pt"]},
+            "Track": {"PT": p["pt"], "Charge": p["charge"]},
+            "Flow": {"PT": p["pt"], "Charge": p["charge"], "Mass": p["mass"]},
+        }
+        return add(name, Eta=p["eta"], Phi=p["phi"], **members[kinds[name]])
 
     with ROOT.TFile(path, "RECREATE") as file:
         tree = ROOT.TTree("Delphes", "")
-        for name in CARDS[card]:
-            tree.Branch(name, lists[name], 64000)
-        for event in files.events(files.jets(60)).tolist():
+        for name in (*stored, *jet_branches):
+            tree.Branch(name.rstrip("_"), lists[name], 64000)
+        for number, event in enumerate(files.events(files.jets(60)).tolist()):
             for objects in lists.values():
                 objects.Delete()
+            add("Event", Number=100 + number, Weight=1 + number)
             for jet in event:
-                particles = [particle(p) for p in jet["part"]]
-                for name in (name for name, kind in kinds.items() if kind == "Jet"):
+                made_of = {}
+                for name in dict.fromkeys(jet_branches.values()):
+                    particle(name, jet["part"][0] | {"pt": 2})  # pile-up that no jet refers to
+                    made_of[name] = [particle(name, p) for p in jet["part"]]
+                for name, source in jet_branches.items():
                     made = add(name, PT=1.05 * jet["jet_pt"], Eta=jet["jet_eta"], Mass=1)
-                    for constituent in particles:
+                    made.Flavor = abs(jet["jet_flavour"])
+                    for constituent in made_of[source]:
                         made.Constituents.Add(constituent)
             tree.Fill()
         file.Write()

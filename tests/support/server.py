@@ -4,14 +4,19 @@ import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs
 
 
 @contextmanager
 def serve(folder, requests=None, query="", agents=None):
-    """It answers only requests whose query has `query` among its parts, if that is given."""
+    """It answers only requests whose query has `query` among its parts, if that is given.
+
+    A part `file=NAME` takes the place of the path.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
 
         def do_GET(self):
             if requests is not None:
@@ -19,7 +24,7 @@ def serve(folder, requests=None, query="", agents=None):
             if agents is not None:
                 agents.append(self.headers["User-Agent"])
             name, _, given = self.path.partition("?")
-            path = folder / name.lstrip("/")
+            path = folder / (parse_qs(given).get("file") or [name.lstrip("/")])[0]
             if not path.is_file() or (query and query not in given.split("&")):
                 self.send_error(404)
                 return

@@ -11,7 +11,8 @@ from qg_root import UserError, add_tags, apply_model
 
 def test_the_same_values_as_the_run(two_samples, tmp_path):
     model = shutil.copy(two_samples / "out" / "model.json", tmp_path)
-    jobs.succeeds("apply", model, *two_samples.glob("*.root"), "-o", tmp_path)
+    printed = jobs.succeeds("apply", model, *two_samples.glob("*.root"), "-o", tmp_path)
+    assert "Read as PFNano (Jet, R = 0.4), in GeV." in printed
     for name in ("quarks.root", "gluons.root"):
         assert files.same_tags(
             files.friend(two_samples / "out", name), files.friend(tmp_path, name)
@@ -139,6 +140,14 @@ def test_what_an_untrusted_selection_may_not_hold(demo, tmp_path, text):
     path = files.write(tmp_path / "jets.root", files.jets(30))
     with pytest.raises(UserError, match="comes from a model and uses"):
         apply_model(with_selection(demo, tmp_path / "m.json", events=text), path, tmp_path / "out")
+
+
+def test_a_selection_by_entry_is_refused_in_a_threaded_frame(demo, tmp_path, threaded_root):
+    path = files.write(tmp_path / "jets.root", files.jets(30))
+    model = with_selection(demo, tmp_path / "model.json", events="rdfentry_ < 10")
+    assert apply_model(model, path, tmp_path / "out").jets["tagged"] == 10
+    with pytest.raises(UserError, match="rdfentry_ is not the stored entry"):
+        add_tags(threaded_root.RDataFrame("tree", str(path)), model)
 
 
 def test_what_an_untrusted_selection_may_hold(demo, tmp_path):

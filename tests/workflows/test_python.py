@@ -161,6 +161,24 @@ def test_a_frame_whose_files_differ_in_type_is_refused(request, threads, tmp_pat
     with pytest.raises(Exception, match=r"other.root: 'part_\w+' is double\[\] here but float"):
         total(same, other)
 
+    vectors = f"{tmp_path}/vectors.root"
+    frame = root.RDataFrame("ana/jets", same).Redefine("part_pt", "1.f * part_pt")
+    frame.Snapshot("ana/jets", vectors)
+    with pytest.raises(Exception, match=r"'part_pt' is \S+ here but .* in another file"):
+        total(same, vectors)
+
+
+def test_friends_of_files_that_differ_in_type(threaded_root, tmp_path):
+    jets = files.jets(100)
+    narrow = ak.with_field(jets, ak.values_astype(jets.jet_flavour, np.int8), "jet_flavour")
+    paths = [files.write(tmp_path / "a.root", jets), files.write(tmp_path / "b.root", narrow)]
+    jobs.count(paths, tmp_path / "out")
+    frame = qg_root.open_with_friends(paths, tmp_path / "out")
+    selected = frame.Filter("jet_mass > 30").Sum("qg_nSD").GetValue()
+    assert selected == 2 * fjcontrib(jets.part[jets.jet_mass > 30]).sum()
+    with pytest.raises(Exception, match=r"b.root: 'jet_flavour' is .* use read_with_friends"):
+        frame.Filter("jet_flavour == 21").Count().GetValue()
+
 
 def test_add_tags_gives_the_friends_values(threaded_root, two_samples):
     frame = threaded_root.RDataFrame("Events", f"{two_samples}/quarks.root")

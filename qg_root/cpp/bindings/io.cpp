@@ -38,9 +38,9 @@ py::array probe_range(const EntryRange& range, const std::string& layout,
       [&] { return probe(range, Layout::from_json(layout), Recipe::from_json(recipe)); }));
 }
 
-void prepare_range(const EntryRange& range, const std::string& layout, const std::string& recipe,
+bool prepare_range(const EntryRange& range, const std::string& layout, const std::string& recipe,
                    bool trusted) {
-  prepare(range, Layout::from_json(layout), recipe_of(recipe, trusted));
+  return prepare(range, Layout::from_json(layout), recipe_of(recipe, trusted));
 }
 
 py::dict measure_range(const EntryRange& range, const std::string& layout_json,

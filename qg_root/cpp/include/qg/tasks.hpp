@@ -40,7 +40,8 @@ struct Closure {
 std::vector<Closure> probe(const EntryRange& range, const Layout& layout, const Recipe& recipe);
 
 /// Compile the recipe's expressions for this file's column types, so that measure() need not.
-void prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe);
+/// False if one of them depends on more than its text, as on a function that the user declared.
+bool prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe);
 
 /// Record every jet of the range, or throw: never a part. Stops soon after `stop` is set.
 JetTable measure(const EntryRange& range, const Layout& layout, const Recipe& recipe,

@@ -38,18 +38,6 @@ std::optional<StoredColumn> Columns::stored(const std::string& name) {
   return file_ && file_->columns() ? file_->columns()->find(name) : std::nullopt;
 }
 
-/// The name under which RDataFrame reads a column: with its leaf's, if that is another.
-std::string Columns::in_frame(const std::string& name) {
-  const auto defined = node_.GetDefinedColumnNames();
-  if (file_ || std::count(defined.begin(), defined.end(), name)) return name;
-  std::vector<std::string> leaves;
-  for (const std::string& other : node_.GetColumnNames())
-    if (other.rfind(name + ".", 0) == 0) leaves.push_back(other);
-  const bool same =
-      leaves.size() == 1 && node_.GetColumnType(leaves[0]) == node_.GetColumnType(name);
-  return same ? leaves[0] : name;
-}
-
 bool Columns::has(const std::string& name) { return stored(name) || node_.HasColumn(name); }
 
 std::optional<ColumnType> Columns::type(const std::string& name) try {
@@ -78,7 +66,7 @@ void Columns::link(const Handle& handle, Define define) {
     return (*rows)[slot].columns[index];
   };
   const std::string previous = std::exchange(ready_, hidden_name());
-  node_ = define(node_, ready_, previous, in_frame(handle.name), target);
+  node_ = define(node_, ready_, previous, handle.name, target);
   from_frame_.push_back(handle.name);
 }
 
@@ -88,6 +76,8 @@ Handle Columns::read(const std::string& name) {
   const auto found = type(name);
   if (!found) throw Error("'" + name + "' holds no numbers that can be read; name another column");
   if (const auto known = handles_.find(name); known != handles_.end()) return known->second;
+  if (!file_ && name == "rdfentry_" && rows_->size() > 1)
+    throw BadSetting("on threads rdfentry_ is not the stored entry; use one, or qg-root apply");
 
   const Handle handle = add(name, found->shape);
   if (auto column = stored(name)) {

@@ -61,7 +61,6 @@ class Columns {
 
  private:
   std::optional<StoredColumn> stored(const std::string& name);
-  std::string in_frame(const std::string& name);
   Handle add(const std::string& name, Shape shape);
   template <class Define>
   void link(const Handle& handle, Define define);

@@ -32,6 +32,7 @@ void Expression::compile(Columns& columns, bool trusted) {
          "model to run any C++, say so: --trusted, trusted=True in Python, model.trusted() in C++");
   };
   if (!code.beyond_computing.empty()) require_trust(code.beyond_computing);
+  self_contained_ = code.self_contained;
 
   std::ostringstream source;
   source << "auto value(const qg::Column* const* columns_) {\n";

@@ -18,6 +18,8 @@ class Expression {
   const std::string& text() const { return text_; }
   bool is_column() const { return !program_; }
   Shape shape() const { return shape_; }
+  /// Whether its text and its columns alone decide its value.
+  bool is_self_contained() const { return self_contained_; }
 
   /// Take up an entry. It is computed only if a value is asked for, so that one selection can
   /// guard the indices of the next.
@@ -39,6 +41,7 @@ class Expression {
   std::vector<Handle> inputs_;
   Run program_ = nullptr;
   Shape shape_ = Shape::Scalar;
+  bool self_contained_ = true;
 
   const Row* row_ = nullptr;
   std::size_t jets_ = 0;

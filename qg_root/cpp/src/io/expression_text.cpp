@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <regex>
+#include <set>
 
 namespace qg {
 namespace {
@@ -38,6 +39,12 @@ const std::regex kPureFunction(
 const std::regex kPureMember("size|empty|at|front|back");
 const std::regex kPureWord("true|false|M_PI|and|or|not");
 const std::regex kPureSign(R"([-+*/%&|^~!<>?:,.()\[\]]|[<>=!]=|&&|\|\||<<|>>)");
+
+// What else means the same in every process.
+const std::regex kLanguage(
+    R"(auto|const|if|else|for|while|do|break|continue|return|TLorentzVector|TVector[23]|)"
+    R"((?:ROOT::)?(?:VecOps::)?(?:RVec|Map|Filter|Construct|Combinations).*|)"
+    R"((?:TMath|ROOT::Math)::(?!.*Random).*|std::(?:vector|array|pair|string|clamp|size)\b.*)");
 
 /// The guard in qg::checked that a function of RVecs needs, or null.
 const char* guard_of(const std::string& function) {
@@ -152,10 +159,14 @@ class Translator {
         wrap_operand("filled"), pieces_.back() = ").";
       return write(word, true);
     }
-    allow(std::regex_match(word, kPureWord) || (called && std::regex_match(word, kPureFunction)),
-          word);
+    const bool function = std::regex_match(word, kPureFunction);
+    const bool constant = std::regex_match(word, kPureWord);
+    allow(constant || (called && function), word);
     returns_ |= word == "return";
     start_operand();
+    if (declared_) locals_.insert(word);
+    result_.self_contained &=
+        function || constant || locals_.count(word) || std::regex_match(word, kLanguage);
     if (const char* guard = called ? guard_of(word) : nullptr)
       return write("qg::checked::" + std::string(guard) + "([](const auto&... x) { return " + word +
                        "(x...); })",
@@ -196,6 +207,7 @@ class Translator {
   std::size_t at_ = 0;
   Translation result_;
   std::vector<std::string> pieces_;
+  std::set<std::string> locals_;
   std::vector<Bracket> brackets_;
   std::size_t operand_ = 0;  // the piece at which the latest operand starts
   bool after_operand_ = false;

@@ -13,6 +13,8 @@ struct Translation {
   std::vector<std::string> columns;
   /// The first word or sign that could do more than compute on columns; empty if there is none.
   std::string beyond_computing;
+  /// Whether the text alone decides the value, unlike one that calls a function of the user's.
+  bool self_contained = true;
 };
 
 Translation translate(const std::string& expression,

@@ -2,6 +2,8 @@
 
 #include <TRefArray.h>
 
+#include "qg/error.hpp"
+
 namespace qg {
 namespace {
 
@@ -74,6 +76,23 @@ ROOT::RDF::RNode define_copy(ROOT::RDF::RNode node, const std::string& name,
     };
     node = node.DefineSlot(name, copy, {previous, column});
   });
+  return node;
+}
+
+ROOT::RDF::RNode refuse_column(ROOT::RDF::RNode node, const std::string& column,
+                               const std::string& message) {
+  const auto refuse = [&](auto tag) {
+    node = node.Redefine(column,
+                         [message]() -> typename decltype(tag)::type { throw Error(message); });
+  };
+  // It keeps its type if it can, so that the user's code compiles and comes to the message.
+  std::string type;
+  try {
+    type = node.GetColumnType(column);
+  } catch (const std::runtime_error&) {  // an object without a dictionary
+  }
+  if (!parse_frame_type(type)) refuse(Type<int>{});
+  dispatch(type, [&](auto tag, const ColumnType&) { refuse(tag); });
   return node;
 }
 

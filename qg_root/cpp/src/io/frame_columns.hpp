@@ -19,4 +19,8 @@ ROOT::RDF::RNode define_copy(ROOT::RDF::RNode node, const std::string& name,
                              const std::string& previous, const std::string& column,
                              const std::function<Column&(unsigned)>& target);
 
+/// The frame in which any use of `column` throws `message`.
+ROOT::RDF::RNode refuse_column(ROOT::RDF::RNode node, const std::string& column,
+                               const std::string& message);
+
 }  // namespace qg

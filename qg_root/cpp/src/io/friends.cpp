@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "io/columns.hpp"
+#include "io/chains.hpp"
 #include "io/input_file.hpp"
 #include "qg/friend_writer.hpp"
 
@@ -65,16 +65,6 @@ std::vector<Friend> match(const std::vector<std::string>& files, const std::stri
   }
   require_one_model(must_agree);
   return found;
-}
-
-/// A name under which a TChain finds the file.
-std::string for_chain(const std::string& path) {
-  // A chain adds "?#tree" to each name, which must not become part of a URL's last value.
-  if (path.find("://") != path.npos) return path.find('?') == path.npos ? path : path + "&";
-  if (path.find_first_of("[]*?") == path.npos) return path;
-  throw Error(path +
-              ": ROOT's chains take the brackets or stars in this path for a pattern; go through a "
-              "symbolic link without them, or use read_with_friends in Python");
 }
 
 /// Reads a friend by entry number, with a file for each processing slot.
@@ -149,22 +139,10 @@ std::vector<std::string> find_friends(const std::vector<std::string>& files,
 ROOT::RDF::RNode open_with_friends(const std::vector<std::string>& files,
                                    const std::string& folder) {
   const std::vector<Friend> friends = match(files, folder);
-  std::vector<std::string> trees, inputs, paths;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const auto is_rntuple = [](InputFile& file) { return file.is_rntuple(); };
-    if (on_file(files[i], friends[i].tree, is_rntuple)) {
-      if (files.size() == 1)
-        return Join(rntuple_frame(friends[0].tree, files[0]), friends[0].path).node;
-      throw Error(
-          "RNTuple inputs are joined one file at a time; open each on its own, and run them "
-          "together with ROOT::RDF::RunGraphs");
-    }
-    trees.push_back(friends[i].tree);
-    inputs.push_back(for_chain(files[i]));
-    paths.push_back(for_chain(friends[i].path));
-  }
-  ROOT::RDF::Experimental::RDatasetSpec spec;
-  return ROOT::RDataFrame(spec.AddSample({"input", trees, inputs}).WithGlobalFriends("qg", paths));
+  const auto is_rntuple = [](InputFile& file) { return file.is_rntuple(); };
+  if (files.size() == 1 && on_file(files[0], friends[0].tree, is_rntuple))
+    return Join(rntuple_frame(friends[0].tree, files[0]), friends[0].path).node;
+  return chain_with_friends(files, friends);
 }
 
 }  // namespace qg

@@ -11,7 +11,15 @@
 namespace qg {
 
 std::string header_identity(const TFile& file) {
-  return std::string(file.GetUUID().AsString()) + ":" + std::to_string(file.GetEND());
+  // TUUID::AsString() has one buffer for all threads, and would give one file another's name.
+  char stored[18], *end = stored;  // a version, and the UUID
+  file.GetUUID().FillBuffer(end);
+  std::string text;
+  for (int i = 2; i < 18; ++i) {
+    if (i == 6 || i == 8 || i == 10 || i == 12) text += '-';
+    for (const int shift : {4, 0}) text += "0123456789abcdef"[stored[i] >> shift & 15];
+  }
+  return text + ":" + std::to_string(file.GetEND());
 }
 
 std::string identity(TFile& file) {

@@ -63,7 +63,12 @@ auto on_file(const std::string& path, const std::string& tree, Work work) {
   } catch (const BadSetting& error) {
     throw BadSetting(named(error.what()));
   } catch (const Error& error) {
-    throw BadFile(named(error.what()));
+    // A connection that breaks looks the same from here as bytes that are wrong.
+    std::string cause = error.what();
+    const std::size_t at = cause.find("the file is damaged");
+    if (at != cause.npos && path.find("://") != path.npos)
+      cause.insert(at, "the connection failed or ");
+    throw BadFile(named(cause));
   } catch (const std::bad_alloc&) {
     throw Error(named("reading it ran out of memory; use fewer threads, or check the file"));
   } catch (const std::exception& error) {

@@ -49,7 +49,15 @@ Processor::Processor(Columns& columns, const Layout& layout, const Recipe& recip
       weight_(columns, recipe.weight, recipe.trusted) {
   for (const Region& region : recipe.regions)
     regions_.emplace_back(columns, region.selection, recipe.trusted);
-  for (const std::string& name : recipe.extras) extras_.push_back(columns.read(name));
+  for (const std::string& name : recipe.extras) extras_.emplace_back(columns, name, false);
+}
+
+bool Processor::is_self_contained() const {
+  const auto both = [](const Cuts& cuts) {
+    return cuts.jets.is_self_contained() && cuts.events.is_self_contained();
+  };
+  return weight_.is_self_contained() && both(cuts_) &&
+         std::all_of(regions_.begin(), regions_.end(), both);
 }
 
 std::size_t Processor::open(const Row& row) {
@@ -60,6 +68,7 @@ std::size_t Processor::open(const Row& row) {
   open_cuts(cuts_);
   for (Cuts& region : regions_) open_cuts(region);
   weight_.open(row, jets);
+  for (Expression& extra : extras_) extra.open(row, jets);
   return jets;
 }
 
@@ -127,7 +136,7 @@ void Processor::process(const Row& row, JetTable& table) {
     record.event_key = event_key;
     std::int16_t* counts = add_row<std::int16_t>(table.counts, recipe_.points.size(), -1);
     float* features = add_row(table.features, recipe_.features ? feature_names().size() : 0);
-    for (const Handle& extra : extras_) table.extras.push_back(reader_.value(extra, jet));
+    for (Expression& extra : extras_) table.extras.push_back(extra(jet));
     float* found = add_row(table.found, finds_jets_ ? 4 : 0);
     try {
       if (finds_jets_) std::copy_n(reader_.summed(jet).begin(), 4, found);

@@ -19,6 +19,9 @@ class Processor {
   /// Append an entry and all of its jets, selected or not.
   void process(const Row& row, JetTable& table);
 
+  /// Whether the recipe and the file alone decide the table.
+  bool is_self_contained() const;
+
  private:
   struct Cuts {
     Selection selection;
@@ -41,7 +44,7 @@ class Processor {
   Cuts cuts_;
   std::vector<Cuts> regions_;
   Expression weight_;
-  std::vector<Handle> extras_;
+  std::vector<Expression> extras_;
   Constituents constituents_, smeared_;
 };
 

@@ -87,11 +87,13 @@ std::vector<Closure> probe(const EntryRange& range, const Layout& layout, const 
   return closures;
 }
 
-void prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe) {
+bool prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe) {
+  bool self_contained = true;
   for_each_entry({range.path, range.tree, range.identity, 0, 0}, [&](Columns& columns) {
-    const Processor compiled(columns, layout, recipe);
+    self_contained = Processor(columns, layout, recipe).is_self_contained();
     return [](const Row&) {};
   });
+  return self_contained;
 }
 
 JetTable measure(const EntryRange& range, const Layout& layout, const Recipe& recipe,

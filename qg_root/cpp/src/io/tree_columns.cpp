@@ -38,6 +38,20 @@ bool lacks_offsets(TLeaf& leaf) {
          branch.GetNleaves() == 1 && leaf.CanGenerateOffsetArray();
 }
 
+/// What ROOT's readers crash or hang on in an array with a counter; null if nothing.
+const char* odd_counter(const TLeaf& leaf) {
+  const TLeaf* counter = leaf.GetLeafCount();
+  const TBranch& branch = *leaf.GetBranch();
+  if (!counter || branch.IsA() != TBranch::Class()) return nullptr;
+  if (counter->GetLenType() == 1) return "is an array with a counter of one byte";
+  const auto renamed = [](const TLeaf& it) {
+    return std::string(it.GetBranch()->GetName()) != it.GetName();
+  };
+  if (counter->GetBranch() != &branch && (renamed(leaf) || renamed(*counter)))
+    return "is an array whose leaf or counter is not named like its branch";
+  return nullptr;
+}
+
 /// Whether the class in memory is the one that wrote the branch.
 bool has_its_class(TBranchElement& branch) {
   const TClass* type = TClass::GetClass(branch.GetClassName(), true, true);
@@ -143,12 +157,24 @@ std::optional<StoredColumn> find_plain(TLeaf& leaf) {
 }  // namespace
 
 TreeColumns::TreeColumns(TTree& tree) : tree_(tree) {
+  std::map<std::string, const TBranch*> tops;  // of two with one name ROOT gives the first
   for (TLeaf* leaf : TRangeStaticCast<TLeaf>(tree.GetListOfLeaves())) {
     TBranch& branch = *leaf->GetBranch();
     const std::string name = branch.GetFullName().Data();
+    const TBranch* top = branch.GetMother();
+    if (tops.emplace(top->GetName(), top).first->second != top) {
+      shadowed_.insert(name);
+      continue;
+    }
     if (branch.GetNleaves() == 1) leaves_[name] = leaf, leaves_.emplace(branch.GetName(), leaf);
     if (branch.IsA() == TBranch::Class()) leaves_.emplace(name + "." + leaf->GetName(), leaf);
   }
+}
+
+std::vector<std::string> TreeColumns::names() const {
+  std::vector<std::string> found;
+  for (const auto& [name, leaf] : leaves_) found.push_back(name);
+  return found;
 }
 
 std::optional<StoredColumn> TreeColumns::find(const std::string& name) {
@@ -206,7 +232,8 @@ void TreeColumns::prefetch(const std::string& name) {
 
 bool TreeColumns::may_hold_numbers(const std::string& name) const {
   const auto known = leaves_.find(name);
-  if (known == leaves_.end()) return !tree_.GetListOfBranches()->FindObject(name.c_str());
+  if (known == leaves_.end())
+    return !shadowed_.count(name) && !tree_.GetListOfBranches()->FindObject(name.c_str());
   auto* member = dynamic_cast<TBranchElement*>(known->second->GetBranch());
   if (!member || member->GetListOfBranches()->GetEntriesFast()) return false;
   const int code = member->GetStreamerType();
@@ -214,11 +241,28 @@ bool TreeColumns::may_hold_numbers(const std::string& name) const {
   return !object && code != TStreamerInfo::kBits && why_misread(name).empty();
 }
 
+std::string TreeColumns::form(const std::string& name) {
+  const auto known = leaves_.find(name);
+  if (known == leaves_.end()) return "";
+  auto* member = dynamic_cast<TBranchElement*>(known->second->GetBranch());
+  if (member && member->GetID() < 0) return member->GetClassName();
+  const auto column = find(name);
+  std::string type = column ? column->type.name() : known->second->GetTypeName();
+  // Writers differ in their name for a 64-bit integer.
+  if (const auto at = type.find("long long"); at != type.npos) type.erase(at, 5);
+  if (member) return type + " in a class";
+  if (const TLeaf* counter = known->second->GetLeafCount())
+    return type + " with a counter of " + std::to_string(counter->GetLenType()) + " bytes";
+  const int length = known->second->GetLenStatic();
+  return length > 1 ? type + " of length " + std::to_string(length) : type;
+}
+
 std::string TreeColumns::why_misread(const std::string& name) const {
   const auto known = leaves_.find(name);
   if (known == leaves_.end()) return "";
   TLeaf& leaf = *known->second;
   if (lacks_offsets(leaf)) return "was written with kGenerateOffsetMap";
+  if (const char* why = odd_counter(leaf)) return why;
   auto* member = dynamic_cast<TBranchElement*>(leaf.GetBranch());
   if (member && !has_its_class(*member))
     return "is from another version of the class " + std::string(member->GetClassName()) +

@@ -11,7 +11,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "io/number_types.hpp"
 
@@ -30,6 +32,8 @@ class TreeColumns {
  public:
   explicit TreeColumns(TTree& tree);
 
+  std::vector<std::string> names() const;
+
   /// Nothing for a column of objects or of packed floats, which is left to RDataFrame.
   std::optional<StoredColumn> find(const std::string& name);
 
@@ -38,6 +42,9 @@ class TreeColumns {
 
   /// Whether RDataFrame may be asked about a column that find() does not give.
   bool may_hold_numbers(const std::string& name) const;
+
+  /// How a column is declared, such as "float[]" or "vector<float>"; empty if there is none.
+  std::string form(const std::string& name);
 
   /// Why RDataFrame would give wrong values for a column; empty if it would not.
   std::string why_misread(const std::string& name) const;
@@ -48,6 +55,7 @@ class TreeColumns {
 
   TTree& tree_;
   std::map<std::string, TLeaf*> leaves_;
+  std::set<std::string> shadowed_;
   std::unique_ptr<TList> classes_;  // the file's descriptions, read when first needed
 };
 
