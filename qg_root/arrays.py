@@ -33,7 +33,7 @@ def _padded(given: list[Any]) -> tuple[list[NDArray[Any]], Any]:
     masked = reduce(np.logical_or, map(np.ma.getmask, given))
     if masked.any():
         columns = [np.where(masked, 0, column) for column in columns]
-    return [column.ravel() for column in columns], np.full(shape[:-1], shape[-1])
+    return [jagged.real(column.ravel()) for column in columns], np.full(shape[:-1], shape[-1])
 
 
 def _flatten(given: list[Any]) -> tuple[list[NDArray[Any]], Any]:

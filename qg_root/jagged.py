@@ -53,6 +53,12 @@ def _refill(template: Any, values: NDArray[Any]) -> Any:
     return ak.Array(ak.contents.IndexedOptionArray(ak.index.Index64(index), filled.layout))
 
 
+def real(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype.kind not in "biuf":
+        raise UserError(f"give real numbers, not values of the type {values.dtype}")
+    return values
+
+
 def take_values(array: Any) -> tuple[NDArray[Any], Restore]:
     """The values that are not masked, in order."""
     if is_rectangular(array):
@@ -64,11 +70,11 @@ def take_values(array: Any) -> tuple[NDArray[Any], Restore]:
             filled[~mask] = results
             return (np.ma.array(filled, mask=mask) if np.ma.isMA(array) else filled)[()]
 
-        return given.data[~mask], restore
+        return real(given.data[~mask]), restore
     import awkward as ak
 
     jagged = as_awkward(array)
-    values = ak.to_numpy(ak.flatten(jagged, axis=None), allow_missing=False)
+    values = real(ak.to_numpy(ak.flatten(jagged, axis=None), allow_missing=False))
     if jagged.ndim == 1 and not isinstance(array, ak.Array) and values.size == len(jagged):
         return values, np.asarray
     return values, lambda results: _refill(jagged, results)

@@ -59,7 +59,7 @@ def input_doubts(records: Records) -> list[Doubt]:
 def _way(source: Source, radius: float) -> str:
     option, (unit, jet_unit) = source.option, source.units
     named = f"{option.jets}, " if option.jets not in (None, "jet") else ""
-    parts = [f"{option.name} ({named}R = {radius:g})"]
+    parts = [f"{option.name} ({named}R = {source.radius or radius:g})"]
     parts += [f"in {unit}" if unit == jet_unit else f"constituents in {unit}, jets in {jet_unit}"]
     if option.stored_weighted:
         parts += ["PUPPI-weighted as stored"]

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from support.server import serve
 import qg_root
 from qg_root import UserError
 from qg_root.inputs.paths import expand
+from qg_root.outputs import friends
 from qg_root.processors import records
 
 
@@ -78,6 +80,12 @@ for _ in range(2):
         assert token.encode() not in path.read_bytes(), path
     with uproot.open(out / "friends" / "jets.root") as file:
         assert json.loads(str(file["qg_source"]))["path"] == f"{url}/jets.root"
+
+
+def test_a_missing_package_for_a_url_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "XRootD", None)
+    with pytest.raises(UserError, match=r"reading root://127.0.0.1//a.root needs xrootd"):
+        friends._read_columns("root://127.0.0.1//a.root?authz=token", "tree", ["event"])
 
 
 def test_urls_that_differ_in_their_query_alone(tmp_path, demo):

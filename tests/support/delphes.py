@@ -42,7 +42,8 @@ CARDS = {
 
 
 def write(path, card, version):
-    ROOT.gInterpreter.Declare(CODE.replace("EXTRA", "Double_t T; Int_t Code;" * int(version)))
+    extra = "".join(f"Double_t T{i};" for i in range(20 * int(version)))
+    ROOT.gInterpreter.Declare(CODE.replace("EXTRA", extra))
     stored, jet_branches = CARDS[card]
     kinds = CLASSES | dict.fromkeys(jet_branches, "Jet")
     lists = {name: ROOT.TClonesArray(kind) for name, kind in kinds.items()}

@@ -61,6 +61,9 @@ def test_nsd_honours_masks_and_scalars():
     assert one_jet == fjcontrib(part)[3]
     with pytest.raises(qg_root.UserError, match="differ in shape"):
         qg_root.nsd(part.pt, part.eta, part.phi, jets.jet_mass, radius=0.4)
+    for words in (["a"], np.array(["a"])):
+        with pytest.raises(qg_root.UserError, match="give real numbers"):
+            qg_root.nsd(words, np.ones(1), np.ones(1), radius=0.4)
 
 
 def test_fits_and_tags_take_what_nsd_returns():

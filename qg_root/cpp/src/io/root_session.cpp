@@ -21,16 +21,19 @@ unsigned callers_threads = 0;
 ErrorHandlerFunc_t callers_handler = nullptr;
 struct sigaction callers_interrupt;
 
-/// ROOT complains when files describe one class in two ways, though each file is sound.
-bool is_about_classes(std::string_view location) {
-  return location.rfind("TStreamerInfo::Build", 0) == 0 || location.rfind("TClass::", 0) == 0;
+/// ROOT complains when files describe one class in two ways, though each file is sound. On opening
+/// one, it also looks for its class's last members in the shorter description of another.
+bool is_about_classes(std::string_view location, bool in_event_loop) {
+  return location.rfind("TStreamerInfo::Build", 0) == 0 || location.rfind("TClass::", 0) == 0 ||
+         (location == "TObjArray::At" && !in_event_loop);
 }
 
 }  // namespace
 
 void RootErrors::handle(int level, bool abort, const char* location, const char* message) {
   if (!current || level == kBreak) return callers_handler(level, abort, location, message);
-  if (level < kError || (level < kFatal && location && is_about_classes(location))) return;
+  if (level < kError || (level < kFatal && location && is_about_classes(location, current->throws)))
+    return;
   const bool first = current->error_.empty();
   if (first) current->error_ = message;
   if (level >= kFatal || (first && current->throws && !std::uncaught_exceptions()))

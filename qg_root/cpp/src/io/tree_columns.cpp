@@ -32,6 +32,20 @@ std::vector<int> dimensions(const TLeaf& leaf) {
   return sizes;
 }
 
+std::string without_sizes(const std::string& name) { return name.substr(0, name.find('[')); }
+
+bool is_packed(const std::string& type) { return type == "Float16_t" || type == "Double32_t"; }
+
+bool in_collection(const TBranchElement& branch) {
+  return branch.GetType() == TBranchElement::kClonesMemberNode ||
+         branch.GetType() == TBranchElement::kSTLMemberNode;
+}
+
+bool is_pointer(const TBranchElement& branch) {
+  const int code = branch.GetStreamerType();
+  return code > TStreamerInfo::kOffsetP && code < TStreamerInfo::kObject;
+}
+
 bool lacks_offsets(TLeaf& leaf) {
   const TBranch& branch = *leaf.GetBranch();
   return branch.GetIOFeatures().Test(ROOT::Experimental::EIOFeatures::kGenerateOffsetMap) &&
@@ -118,6 +132,28 @@ Read vectors(TBranch& branch, Shape shape) {
   };
 }
 
+/// A vector for each object of a collection.
+template <class T>
+Read collected_vectors(TBranch& branch) {
+  return [baskets = Baskets(branch)](std::int64_t entry, Column& column) mutable {
+    Bytes bytes = baskets.entry(entry);
+    if (bytes.size()) bytes.skip(kObjectHeader);
+    column.clear(Shape::Nested);
+    while (bytes.size()) bytes.take<T>(bytes.take<std::uint32_t>(), column), column.end_list();
+  };
+}
+
+/// A member such as `float* pt; //[n]`, whose first byte says whether it points anywhere.
+template <class T>
+Read pointed_numbers(TBranch& branch) {
+  return [baskets = Baskets(branch)](std::int64_t entry, Column& column) mutable {
+    Bytes bytes = baskets.entry(entry);
+    bytes.skip(1);
+    column.clear(Shape::Array);
+    bytes.take<T>(bytes.size() / sizeof(T), column);
+  };
+}
+
 /// A TRefArray for each object of a collection.
 Read references(TBranch& branch) {
   return [baskets = Baskets(branch)](std::int64_t entry, Column& column) mutable {
@@ -140,8 +176,7 @@ std::optional<StoredColumn> find_plain(TLeaf& leaf) {
   if (leaf.InheritsFrom("TLeafC") || sizes.size() > 2 || (sizes.size() == 2 && !sizes[1]))
     return {};
   const std::string type = leaf.GetTypeName();
-  const bool bare =
-      leaf.GetBranch()->GetNleaves() == 1 && type != "Float16_t" && type != "Double32_t";
+  const bool bare = leaf.GetBranch()->GetNleaves() == 1 && !is_packed(type);
   const bool listed = leaf.GetLeafCount() || leaf.GetLenStatic() > 1;
   const Shape shape = Shape(std::max<std::size_t>(sizes.size(), listed));
   const std::size_t row = shape == Shape::Nested ? sizes[1] : 0;
@@ -167,6 +202,7 @@ TreeColumns::TreeColumns(TTree& tree) : tree_(tree) {
       continue;
     }
     if (branch.GetNleaves() == 1) leaves_[name] = leaf, leaves_.emplace(branch.GetName(), leaf);
+    if (branch.GetNleaves() == 1) leaves_.emplace(without_sizes(name), leaf);
     if (branch.IsA() == TBranch::Class()) leaves_.emplace(name + "." + leaf->GetName(), leaf);
   }
 }
@@ -188,40 +224,54 @@ std::optional<StoredColumn> TreeColumns::find(const std::string& name) {
 }
 
 std::optional<StoredColumn> TreeColumns::find_member(TLeaf& leaf, TBranchElement& branch) {
-  const bool in_collection = branch.GetType() == TBranchElement::kClonesMemberNode ||
-                             branch.GetType() == TBranchElement::kSTLMemberNode;
-  if (!in_collection && branch.GetType() != TBranchElement::kLeafNode) return {};
-  std::string type = stored_type(branch);
-  if (in_collection && type == "TRefArray")
+  const bool collected = in_collection(branch);
+  if (!collected && branch.GetType() != TBranchElement::kLeafNode) return {};
+  auto [type, sizes] = stored_type(branch);
+  if (collected && type == "TRefArray" && sizes.empty())
     return StoredColumn{{kReferences, Shape::Nested}, references(branch)};
 
-  int depth = 0;
-  while (!in_collection && depth < 2 && (unwrap(type, "vector") || unwrap(type, kRVec))) ++depth;
-  if (type == "Float16_t" || type == "Double32_t") return {};
+  const bool pointer = is_pointer(branch);
+  std::size_t vectors_deep = 0;
+  while (unwrap(type, "vector") || unwrap(type, kRVec)) ++vectors_deep;
+  const std::size_t depth = collected + pointer + sizes.size() + vectors_deep;
+  if (depth > 2 || (pointer && depth > 1) || (vectors_deep && !sizes.empty())) return {};
+  if (is_packed(type)) return {};
   std::optional<StoredColumn> found;
-  with_number(type, [&](auto zero, const std::string& number) {
-    using T = decltype(zero);
-    const Shape shape = Shape(depth + in_collection);
-    found = {{number, shape}, depth ? vectors<T>(branch, shape) : bare_numbers<T>(leaf, shape, 0)};
-  });
+  with_number(type,
+              [&, row = sizes.empty() ? 0 : sizes.back()](auto zero, const std::string& number) {
+                using T = decltype(zero);
+                const Shape shape = Shape(depth);
+                found = {{number, shape},
+                         pointer         ? pointed_numbers<T>(branch)
+                         : !vectors_deep ? bare_numbers<T>(leaf, shape, row)
+                         : collected     ? collected_vectors<T>(branch)
+                                         : vectors<T>(branch, shape)};
+              });
   return found;
 }
 
-/// The C++ type of the object or the member that a branch holds; empty for a C array.
-std::string TreeColumns::stored_type(TBranchElement& branch) {
-  if (branch.GetID() < 0) return branch.GetClassName();
+TreeColumns::Declared TreeColumns::stored_type(TBranchElement& branch) {
+  if (branch.GetID() < 0) return {branch.GetClassName(), {}};
   const int code = branch.GetStreamerType();
-  if (code == TStreamerInfo::kCounter) return "int";
-  if (code == TStreamerInfo::kBits) return "";
-  if (code > 0 && code < TStreamerInfo::kOffsetL) return TDataType::GetTypeName(EDataType(code));
+  if (code == TStreamerInfo::kCounter) return {"int", {}};
+  if (code == TStreamerInfo::kBits) return {};
+  // The codes of C arrays and of pointers are those of their numbers plus 20 and 40.
+  const bool numbers = code > 0 && code < TStreamerInfo::kObject - 1;
+  Declared declared;
+  if (numbers) declared.type = TDataType::GetTypeName(EDataType(code % TStreamerInfo::kOffsetL));
+  if (numbers && code < TStreamerInfo::kOffsetL) return declared;
 
   if (!classes_) classes_.reset(tree_.GetCurrentFile()->GetStreamerInfoList());
-  const std::string name = branch.GetName();
+  const std::string name = without_sizes(branch.GetName());
   const auto* info = dynamic_cast<TStreamerInfo*>(
       classes_ ? classes_->FindObject(branch.GetClassName()) : nullptr);
   const auto* element = static_cast<TStreamerElement*>(
       info ? info->GetElements()->FindObject(name.substr(name.rfind('.') + 1).c_str()) : nullptr);
-  return element && !element->GetArrayDim() ? element->GetTypeName() : "";
+  if (!element) return {};
+  if (!numbers) declared.type = element->GetTypeName();
+  for (int i = 0; i < element->GetArrayDim(); ++i)
+    declared.sizes.push_back(element->GetMaxIndex(i));
+  return declared;
 }
 
 void TreeColumns::prefetch(const std::string& name) {
@@ -230,15 +280,17 @@ void TreeColumns::prefetch(const std::string& name) {
   if (lacks_offsets(leaf)) tree_.AddBranchToCache(leaf.GetLeafCount()->GetBranch());
 }
 
-bool TreeColumns::may_hold_numbers(const std::string& name) const {
+bool TreeColumns::may_hold_numbers(const std::string& name) {
   const auto known = leaves_.find(name);
   if (known == leaves_.end())
     return !shadowed_.count(name) && !tree_.GetListOfBranches()->FindObject(name.c_str());
   auto* member = dynamic_cast<TBranchElement*>(known->second->GetBranch());
   if (!member || member->GetListOfBranches()->GetEntriesFast()) return false;
-  const int code = member->GetStreamerType();
-  const bool object = code >= TStreamerInfo::kObject && code < TStreamerInfo::kSTL;
-  return !object && code != TStreamerInfo::kBits && why_misread(name).empty();
+  // RDataFrame reads packed floats rightly as long as they make no more than one list.
+  auto [type, sizes] = stored_type(*member);
+  const bool listed = unwrap(type, "vector") || unwrap(type, kRVec);
+  return is_packed(type) && !is_pointer(*member) &&
+         in_collection(*member) + listed + sizes.size() < 2 && why_misread(name).empty();
 }
 
 std::string TreeColumns::form(const std::string& name) {
@@ -264,6 +316,11 @@ std::string TreeColumns::why_misread(const std::string& name) const {
   if (lacks_offsets(leaf)) return "was written with kGenerateOffsetMap";
   if (const char* why = odd_counter(leaf)) return why;
   auto* member = dynamic_cast<TBranchElement*>(leaf.GetBranch());
+  if (member && is_pointer(*member)) return "is an array behind a pointer";
+  if (member && in_collection(*member) && member->GetStreamerType() >= TStreamerInfo::kSTL) {
+    const TClass* type = TClass::GetClass(member->GetClassName(), true, true);
+    if (!type || !type->IsLoaded()) return "is a list within objects whose class is not loaded";
+  }
   if (member && !has_its_class(*member))
     return "is from another version of the class " + std::string(member->GetClassName()) +
            " than a file that this process opened earlier";

@@ -41,7 +41,7 @@ class TreeColumns {
   void prefetch(const std::string& name);
 
   /// Whether RDataFrame may be asked about a column that find() does not give.
-  bool may_hold_numbers(const std::string& name) const;
+  bool may_hold_numbers(const std::string& name);
 
   /// How a column is declared, such as "float[]" or "vector<float>"; empty if there is none.
   std::string form(const std::string& name);
@@ -50,8 +50,14 @@ class TreeColumns {
   std::string why_misread(const std::string& name) const;
 
  private:
+  /// The C++ type of the object or the member that a branch holds, and its sizes if a C array.
+  struct Declared {
+    std::string type;
+    std::vector<std::size_t> sizes;
+  };
+
   std::optional<StoredColumn> find_member(TLeaf& leaf, TBranchElement& branch);
-  std::string stored_type(TBranchElement& branch);
+  Declared stored_type(TBranchElement& branch);
 
   TTree& tree_;
   std::map<std::string, TLeaf*> leaves_;
