@@ -68,9 +68,11 @@ DETECTORS = {
         "CMS",
         (
             "ChargedHadronTrackingEfficiency::EfficiencyFormula "
-            "{(abs(eta) <= 2.5) * (pt > 0.2) * (0.93 - 0.04 * abs(eta)) * (1 - 0.3 * pt / (pt + 300))}",
+            "{(abs(eta) <= 2.5) * (pt > 0.2) * (0.93 - 0.04 * abs(eta)) "
+            "* (1 - 0.3 * pt / (pt + 300))}",
             "ChargedHadronMomentumSmearing::ResolutionFormula {sqrt(0.015^2 + (pt * 2e-4)^2)}",
-            "ECal::ResolutionFormula {sqrt((0.01 * energy)^2 + 0.05^2 * energy + 0.04 * cosh(eta))}",
+            "ECal::ResolutionFormula "
+            "{sqrt((0.01 * energy)^2 + 0.05^2 * energy + 0.04 * cosh(eta))}",
             "ECal::EnergyMin 0.25",
             "ECal::EnergySignificanceMin 1",
             "HCal::EnergySignificanceMin 1",

@@ -15,7 +15,9 @@ from qg_root.native import load_core
 Floats = NDArray[np.floating]
 Random = np.random.Generator
 
-JET = np.dtype([(name, "f4") for name in ["flavour", "pt", "eta", "y", "hard_pt", "true_pt", "size"]])
+JET = np.dtype(
+    [(name, "f4") for name in ["flavour", "pt", "eta", "y", "hard_pt", "true_pt", "size"]]
+)
 
 
 @dataclass(frozen=True)

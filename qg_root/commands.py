@@ -63,7 +63,8 @@ def compare(arguments: Namespace) -> None:
 def apply(arguments: Namespace) -> None:
     from qg_root.applying import apply_model
     from qg_root.report.terminal import progress_bar
-    from qg_root.report.words import input_doubts, jet_counts
+    from qg_root.report.verdict import input_doubts
+    from qg_root.report.words import jet_counts
 
     with progress_bar() as progress:
         applied = apply_model(

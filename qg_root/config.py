@@ -294,9 +294,23 @@ class Priors(Section):
         return {"kind": value} if isinstance(value, str) else value
 
 
+class KnownFraction(Section):
+    """A sample's gluon fraction as known from elsewhere, over all its bins within the ranges."""
+
+    sample: Text | None = None
+    value: Annotated[Number, Field(ge=0, le=1)]
+    error: Annotated[Number, Field(ge=1e-3, le=1)]
+    pt: Range = (0, NO_LIMIT)
+    abs_y: Range = (0, NO_LIMIT)
+
+
 class Fit(Section):
     tagger: Literal["calibrated", "poisson"] = "calibrated"
-    features: Literal["all", "irc_safe"] = "all"
+    features: Literal["all", "no_charge", "irc_safe"] = "all"
+    known_fractions: Annotated[
+        tuple[KnownFraction, ...], BeforeValidator(_listed), Field(max_length=MAX_BINS)
+    ] = ()
+    tie_bins: bool = True
     test_fraction: Annotated[Number, Field(ge=0, le=0.9)] = 0.2
     priors: Priors = Priors()
     svi: bool = False
@@ -340,3 +354,15 @@ class Config(Section):
     engine: Literal["auto", "fastjet"] = "auto"
     threads: Annotated[Whole, Field(ge=1, le=1024)] | None = None
     executor: Executor = Executor()
+
+    @model_validator(mode="after")
+    def _known_fractions_apply(self) -> Self:
+        names = list(self.input.named_samples)
+        for known in self.fit.known_fractions:
+            if self.fit.tagger == "poisson":
+                raise ValueError(
+                    "fit.known_fractions needs the calibrated tagger; remove fit.tagger"
+                )
+            if known.sample not in names and (known.sample or len(names) > 1):
+                raise ValueError(f"fit.known_fractions: give as sample one of {', '.join(names)}")
+        return self

@@ -93,7 +93,8 @@ def add_tags(
     """The data frame with qg_nSD, qg_pQuark, qg_llr, qg_status and a friend's other columns.
 
     The frame is read as the model's files were, unless `like` or keywords as for `add_nsd` say
-    otherwise. `sample` names the model's sample whose gluon fraction applies. Unless `trusted`,
+    otherwise. `sample` names the model's sample whose gluon fraction applies, or is "pooled"; a
+    model of several samples needs it, unless their selections tell them apart. Unless `trusted`,
     the model's selection may only compute on columns.
     """
     model = model if isinstance(model, Model) else Model.load(model)

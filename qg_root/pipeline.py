@@ -12,6 +12,7 @@ from qg_root.config_file import ConfigSource, load_config
 from qg_root.errors import UserError
 from qg_root.outputs.results import Results
 from qg_root.outputs.root_file import write_root_file
+from qg_root.processors.histograms import sample_histograms
 from qg_root.processors.tagging import Tagger, write_friends
 from qg_root.progress import Progress, silent
 from qg_root.stages.job import Job, open_job
@@ -44,9 +45,11 @@ def _fit_and_tag(job: Job) -> Results:
     tally = write_friends(records, tagger, job.folder.stage, job.workers)
 
     (job.folder.stage / "model.json").write_text(model.text)
+    chosen = [fit.chosen for fit in fitted.fits]
+    data = sample_histograms(records, summary.binning, chosen, job.split, job.workers)
     write_root_file(
         job.folder.stage,
-        [(f.bin, f.point, summary.data[i, :, :, f.chosen]) for i, f in enumerate(fitted.fits)],
+        [(fit.bin, fit.point, data[index]) for index, fit in enumerate(fitted.fits)],
         job.samples,
         [fit.roofit.native for fit in fitted.fits if fit.roofit],
     )
@@ -61,13 +64,13 @@ def count_job(config: ConfigSource, *, client: Any = None, progress: Progress = 
         if point == "auto":
             point = SoftDrop()
             job.notes.append(f"Only a fit can choose the SoftDrop point, so this is at {point}.")
-        records, summary = job.measure([point])
+        records, binning = job.record([point])
         tally = write_friends(records, None, job.folder.stage, job.workers)
 
-        data = summary.data[:, :, :, 0]
-        bins = [(bin, point, data[index]) for index, bin in enumerate(summary.binning.bins)]
+        data = sample_histograms(records, binning, [0] * len(binning.bins), job.split, job.workers)
+        bins = [(bin, point, data[index]) for index, bin in enumerate(binning.bins)]
         write_root_file(job.folder.stage, bins, job.samples)
-        described = bin_sizes(summary)
+        described = bin_sizes(binning)
         for index, bin in enumerate(described):
             bin["softdrop"] = point
             for number, sample in enumerate(bin["samples"]):

@@ -3,19 +3,34 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
 
 from qg_root.config import Fit, Priors, SoftDrop
 from qg_root.models.binning import Bin
+from qg_root.models.calibrated.types import BinTagger
 from qg_root.models.histogram import Floats, Histogram
-from qg_root.models.lund.types import LundTagger
-from qg_root.models.mixture import MixtureFit, fit_mixtures
+from qg_root.models.mixture import MIN_RATE, MixtureFit, fit_mixtures, responsibilities
 from qg_root.models.posterior import Posterior, sample_posterior
 from qg_root.models.priors import Prior, leading_log_rate
 from qg_root.models.roofit import RooFitResult, fit_with_roofit
-from qg_root.models.scan import choose_point
+from qg_root.models.scan import choose_by_rank, choose_point, estimated_aucs
 from qg_root.models.svi import fit_with_svi
 
 TABLE_LENGTH = 64  # of P(quark | nSD), at the least
+
+
+@dataclass(frozen=True)
+class PoissonTagger:
+    """P(quark | nSD) as a table: Eq. 7 of the free mixture or, where that fails, Eq. 3."""
+
+    rates_from: Literal["mixture", "calibrated_classes"]
+    pi_g: float
+    lambda_q: float
+    lambda_g: float
+    p_quark: Floats
+    spread: Floats
 
 
 @dataclass(frozen=True)
@@ -24,11 +39,19 @@ class BinFit:
     points: tuple[SoftDrop, ...]
     scan: tuple[MixtureFit, ...]  # at each point
     chosen: int
-    problem: str | None  # why the bin's jets are not tagged
+    mixture_problem: str | None  # why the free mixture cannot tag the bin's jets
     roofit: RooFitResult | None = None
     svi: Floats | None = None
     posterior: Posterior | None = None
-    lund: LundTagger | None = None
+    lund: BinTagger | None = None
+    lund_problem: str | None = None
+    #: π_g, λ_q and λ_g of the calibrated classes: nominal, and at the ends of the interval.
+    class_rates: Floats | None = None
+
+    @property
+    def problem(self) -> str | None:
+        """Why the bin's jets are not tagged."""
+        return None if self.lund else self.lund_problem or self.mixture_problem
 
     @property
     def point(self) -> SoftDrop:
@@ -41,6 +64,20 @@ class BinFit:
     @property
     def table_length(self) -> int:
         return max(TABLE_LENGTH, 2 * self.mixture.histogram.length)
+
+    @property
+    def poisson(self) -> PoissonTagger | None:
+        if self.problem:
+            return None
+        if self.posterior and not self.mixture_problem:
+            table = self.posterior.p_quark(self.table_length)
+            pi_g, lambda_q, lambda_g = self.mixture.parameters
+            return PoissonTagger("mixture", pi_g, lambda_q, lambda_g, *table)
+        if self.class_rates is None:
+            return None
+        nominal, up, down = responsibilities(self.class_rates, self.table_length)
+        (pi_g, lambda_q, lambda_g), spread = self.class_rates[0], np.abs(up - down) / 2
+        return PoissonTagger("calibrated_classes", pi_g, lambda_q, lambda_g, nominal, spread)
 
     def at(self, point: SoftDrop | None) -> "BinFit":
         """The EM fit at one of the points or, for None, at the best of them."""
@@ -58,12 +95,13 @@ class BinFit:
         typical_pt = math.sqrt(low * min(self.bin.pt[1], 3 * low))  # spectra fall steeply
         return Prior(settings, leading_log_rate(self.point, typical_pt, radius))
 
-    def with_lund(self, outcome: LundTagger | str) -> "BinFit":
-        if self.problem:
-            return self
-        if isinstance(outcome, str):
-            return replace(self, problem=f"{outcome} (fit.tagger: poisson needs fewer jets)")
-        return replace(self, lund=outcome)
+    def with_classes(self, tagger: BinTagger, by_class: Histogram) -> "BinFit":
+        """Given the nSD of the tagger's classes, as (nominal, up or down; class, point, n)."""
+        chosen = choose_by_rank(self.scan, estimated_aucs(by_class[0]))
+        own, pooled = by_class[:, :, chosen], tagger.pooled
+        rates = np.maximum(own.density @ np.arange(own.length), MIN_RATE)
+        class_rates = np.column_stack([(pooled.value, pooled.high, pooled.low), rates])
+        return replace(self.at(self.points[chosen]), lund=tagger, class_rates=class_rates)
 
 
 def scan_bin(bin: Bin, points: Sequence[SoftDrop], histograms: Histogram) -> BinFit:
@@ -73,7 +111,7 @@ def scan_bin(bin: Bin, points: Sequence[SoftDrop], histograms: Histogram) -> Bin
 
 def complete(fit: BinFit, index: int, settings: Fit, radius: float, seed: int) -> BinFit:
     """Add the other fits of the mixture at the chosen point, and its posterior."""
-    if fit.problem:
+    if fit.mixture_problem:
         return fit
     posterior = sample_posterior(fit.mixture, fit.prior(settings.priors, radius), seed)
     unfinished = "the posterior's chain did not converge: loosen the priors, or add jets"
@@ -82,5 +120,5 @@ def complete(fit: BinFit, index: int, settings: Fit, radius: float, seed: int) -
         roofit=fit_with_roofit(fit.mixture, f"workspace_bin{index}"),
         svi=fit_with_svi(fit.mixture.histogram) if settings.svi else None,
         posterior=posterior,
-        problem=None if posterior.converged else unfinished,
+        mixture_problem=None if posterior.converged else unfinished,
     )

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from qg_root.models.histogram import ratio
+from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.mixture import MixtureFit
+
+AUC_TOLERANCE = 0.015
 
 
 def choose_point(fits: Sequence[MixtureFit]) -> int:
@@ -16,6 +18,19 @@ def choose_point(fits: Sequence[MixtureFit]) -> int:
     mixture fits and which tells nothing.
     """
     return max(range(len(fits)), key=lambda i: (fits[i].valid, fits[i].gain))
+
+
+def estimated_aucs(by_class: Histogram) -> Floats:
+    """Of nSD at each point, given histograms (quark or gluon, point, n)."""
+    quarks, gluons = by_class.density
+    return np.asarray((gluons * (quarks.cumsum(-1) - quarks / 2)).sum(-1))
+
+
+def choose_by_rank(fits: Sequence[MixtureFit], aucs: Floats) -> int:
+    """Among the points that rank jets about as well as any, the best valid fit if there is one."""
+    good = [int(index) for index in np.flatnonzero(aucs >= aucs.max() - AUC_TOLERANCE)]
+    best = good[choose_point([fits[index] for index in good])]
+    return best if fits[best].valid else int(aucs.argmax())
 
 
 def lowest_kl(fits: Sequence[MixtureFit]) -> int:

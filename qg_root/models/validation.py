@@ -10,6 +10,12 @@ from qg_root.models.histogram import Floats, ratio
 FLAVOURS = ("light", "c", "b", "gluon", "unmatched")
 QUARKS, GLUON, UNMATCHED = slice(0, 3), 3, 4
 
+P_QUARK, LLR = 0, 1
+#: Those tags are tallied in even cells of log odds, with an edge at 0 and an open cell at each end.
+LOG_ODDS_EDGES = np.linspace(-10, 10, 801)[1:-1]
+#: The probability that each cell stands for.
+P_CELLS = 1 / (1 + np.exp(-np.linspace(-9.9875, 9.9875, 800)))
+
 
 def flavour_class(pdg_code: NDArray[np.int16]) -> NDArray[np.intp]:
     """An index into FLAVOURS, from an absolute PDG code below 100."""

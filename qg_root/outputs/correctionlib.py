@@ -25,6 +25,7 @@ INPUTS = {
     "pt": ("real", "the jet's pT in GeV"),
     "abs_y": ("real", "the jet's absolute rapidity"),
     "nsd": ("real", "qg_nSD"),
+    "nsd_int": ("int", "qg_nSD"),
     "score": ("real", "qg_score"),
 }
 
@@ -48,11 +49,11 @@ def _over_bins(model: Model, tagger: str, node: Callable[[Bin], Node], missing: 
     return along("abs_y", fitted, lambda row: along("pt", row, lambda bins: node(bins[0])))
 
 
-def _poisson(bin: Bin, sign: int) -> Node:
+def _poisson(bin: Bin, nsd: str, sign: int) -> Node:
     table = zip(bin["poisson"]["p_quark"], bin["poisson"]["spread"], strict=True)
     values = [min(1.0, max(0.0, p + sign * spread)) for p, spread in table]
     edges = [-1.5, *(n - 0.5 for n in range(len(values) + 1))]
-    return _binning("nsd", edges, [-1.0, *values], "clamp")
+    return _binning(nsd, edges, [-1.0, *values], "clamp")
 
 
 def _of_score(lund: Bin, table: str, outer: str = "{}") -> Node:
@@ -136,14 +137,17 @@ def corrections(model: Model) -> dict[str, Any]:
 
     if not any(bin["poisson"] for bin in model.bins):
         raise UserError("the model has no fitted bin; its run's report says what to change")
-    found = [
-        varied(
-            "qg_pQuarkPoisson",
-            "The paper's P(quark), varied by its posterior spread; -1 outside the fitted bins",
-            "pt abs_y nsd",
-            lambda v: _over_bins(model, "poisson", lambda bin: _poisson(bin, SIGNS[v]), -1.0),
+
+    def poisson(name: str, nsd: str) -> dict[str, Any]:
+        return varied(
+            name,
+            "The paper's P(quark), varied by its spread; -1 outside the fitted bins",
+            f"pt abs_y {nsd}",
+            lambda v: _over_bins(model, "poisson", lambda bin: _poisson(bin, nsd, SIGNS[v]), -1.0),
         )
-    ]
+
+    # A scalar input of correctionlib is either a real or an integer, and refuses the other.
+    found = [poisson("qg_pQuarkPoisson", "nsd"), poisson("qg_pQuarkPoissonInt", "nsd_int")]
     if any(bin["lund"] for bin in model.bins):
         gluon_keys = {"nominal": "value", "up": "high", "down": "low"}
         found += [
@@ -163,7 +167,7 @@ def corrections(model: Model) -> dict[str, Any]:
             ),
             varied(
                 "qg_gluonFraction",
-                "The gluon fraction, and the ends of its interval",
+                "The gluon fraction, and the ends of its 68% interval",
                 "sample pt abs_y",
                 lambda v: _fractions(model, lambda _, fraction: float(fraction[gluon_keys[v]])),
             ),

@@ -80,23 +80,12 @@ class Model:
 
 
 def describe_taggers(fit: "BinFit") -> dict[str, Any]:
-    poisson = None
-    if fit.posterior and not fit.problem:
-        p_quark, spread = fit.posterior.p_quark(fit.table_length)
-        pi_g, lambda_q, lambda_g = fit.mixture.parameters
-        poisson = {
-            "pi_g": pi_g,
-            "lambda_q": lambda_q,
-            "lambda_g": lambda_g,
-            "p_quark": p_quark,
-            "spread": spread,
-        }
     return {
         "pt": fit.bin.pt,
         "abs_y": fit.bin.abs_y,
         "softdrop": fit.point,
         "problem": fit.problem,
-        "poisson": poisson,
+        "poisson": fit.poisson,
         "lund": fit.lund,
         "working_points": fit.lund.working_points if fit.lund else [],
     }
@@ -107,5 +96,6 @@ def build_model(fits: Sequence["BinFit"], preparation: dict[str, Any]) -> Model:
     head = {"kind": "qg_root model", "format": load_core().MODEL_FORMAT}
     bins = plain([describe_taggers(fit) for fit in fits])
     for bin in bins:
-        (bin["lund"] or {}).pop("working_points", None)
+        for key in ("working_points", "fits"):
+            (bin["lund"] or {}).pop(key, None)
     return Model(json.loads(to_json(head | preparation | {"bins": bins})))

@@ -12,7 +12,7 @@ from typing import Any, Self
 from qg_root.files import plain, read_stored
 from qg_root.native import load_core, load_io
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Results(Mapping[str, Any]):

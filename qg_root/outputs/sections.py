@@ -1,6 +1,6 @@
 """The parts of results.json that describe fits."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,16 +8,20 @@ import numpy as np
 from qg_root.files import plain
 from qg_root.models import validation
 from qg_root.models.bin_fit import BinFit
+from qg_root.models.calibrated.fractions import Fractions
+from qg_root.models.calibrated.plane import lund_plane_weights
 from qg_root.models.em import log_poisson
 from qg_root.models.goodness import goodness
-from qg_root.models.histogram import Floats, Histogram, ratio
-from qg_root.models.lund import lund_plane_weights
-from qg_root.models.lund.types import Fraction
+from qg_root.models.histogram import Floats, Histogram
 from qg_root.models.mixture import PARAMETERS, MixtureFit, log_density, responsibilities
 from qg_root.models.posterior import Posterior
 from qg_root.models.scan import choose_point, lowest_kl, rank_correlation
+from qg_root.models.validation import LLR, P_CELLS, P_QUARK
 
 Section = dict[str, Any]
+
+CURVE_POINTS = 120
+MOST_BY_SOURCE = 200  # fractions, above which only their total covariance is stored
 
 
 def named(values: Floats) -> Section:
@@ -90,7 +94,10 @@ def scan(fit: BinFit, truth: Histogram | None) -> Section:
         for key in ("kl", "hellinger", "gain")
         if len(scored) > 2
     }
-    choices = {"chosen": choose_point(fit.scan), "lowest_kl": lowest_kl(fit.scan)}
+    choices = {
+        "chosen": fit.chosen if fit.lund else choose_point(fit.scan),
+        "lowest_kl": lowest_kl(fit.scan),
+    }
     return {"points": rows, "agreement": agreement} | choices
 
 
@@ -144,40 +151,48 @@ def fitted_bin(fit: BinFit, test: Histogram, truth: Histogram | None) -> Section
         section["posterior"] = posterior(fit.posterior, fit.mixture.histogram.length)
     if fit.lund:
         section["lund"] = plain(fit.lund) | {"plane": lund_plane_weights(fit.lund)}
+        del section["lund"]["fits"]  # they go with the samples
+        section["poisson"] = {
+            k: v for k, v in plain(fit.poisson).items() if not isinstance(v, list)
+        }
     return section
 
 
-def tag_validation(p_quark: Floats, tally: Histogram) -> Section | None:
-    """Of the friends' qg_pQuark, given its tally as (trained on or scored, flavour, cell)."""
-    fraction = validation.gluon_fraction(tally.sum_w.sum((0, 2)))
+def _thinned(found: validation.Performance, *curves: str) -> Section:
+    every = np.linspace(0, found.thresholds.size - 1, CURVE_POINTS).round().astype(int)
+    return {name: getattr(found, name)[every].round(5) for name in curves}
+
+
+def tag_validation(tally: Histogram) -> Section | None:
+    """Of the friends' tags, given their tally as (tag, trained on or scored, flavour, cell).
+
+    Jets are ranked by qg_llr, since qg_pQuark also knows each jet's sample and bin.
+    """
+    fraction = validation.gluon_fraction(tally.sum_w[P_QUARK].sum((0, 2)))
     if fraction is None:
         return None
-    scored = tally[1]
-    found = validation.performance(p_quark, scored.sum_w)
-    section = headline(found) | {
+    scored = tally[P_QUARK, 1]
+    section: Section = {
         "gluon_fraction": fraction,
-        "flavours": validation.by_flavour(p_quark, scored.sum_w),
-        "reliability": validation.reliability(p_quark, scored.sum_w, scored.sum_w2),
+        "flavours": validation.by_flavour(P_CELLS, scored.sum_w),
+        "reliability": validation.reliability(P_CELLS, scored.sum_w, scored.sum_w2),
     }
-    if found:
+    called, ranked = (validation.performance(P_CELLS, tally.sum_w[k, 1]) for k in (P_QUARK, LLR))
+    if called and ranked:
+        found = replace(called, auc=ranked.auc, rejection=ranked.rejection)
+        section |= headline(found)
         section |= validation.errors(found, scored.sum_w.sum(-1), scored.sum_w2.sum(-1))
-        every = np.unique(np.linspace(0, found.thresholds.size - 1, 120).astype(int))
-        curves = ("thresholds", "quark_efficiency", "gluon_efficiency", "accuracies")
-        section |= {name: getattr(found, name)[every].round(5) for name in curves}
+        section |= _thinned(called, "thresholds", "accuracies")
+        section |= _thinned(ranked, "quark_efficiency", "gluon_efficiency")
     return section
 
 
-def overall_fraction(fractions: Sequence[Fraction | None], sum_w: Floats) -> Section | None:
-    """One sample's gluon fraction over its fitted bins, whose errors are taken to go together."""
-    known = [(f, w) for f, w in zip(fractions, sum_w, strict=True) if f]
-    if not known:
-        return None
-    shares = ratio([w for _, w in known], sum(w for _, w in known))
-    values = {
-        key: np.array([getattr(fraction, key) for fraction, _ in known])
-        for key in ("value", "stat", "model", "low", "high")
+def covariance(fractions: Fractions) -> Section:
+    """Of the gluon fractions, before the limits of 0 and 1 cut it short."""
+    by_source = fractions.sources if fractions.bin.size <= MOST_BY_SOURCE else {}
+    return {
+        "bin": fractions.bin,
+        "sample": fractions.sample,
+        "total": fractions.covariance.astype(float).round(9),
+        "sources": {name: matrix.astype(float).round(9) for name, matrix in by_source.items()},
     }
-    bounds = [fraction.bound for fraction, _ in known]
-    leading = max(set(bounds), key=lambda kind: (shares @ [b == kind for b in bounds], str(kind)))
-    section = {key: shares @ value for key, value in values.items()}
-    return section | {"bound": leading}

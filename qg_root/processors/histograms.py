@@ -31,13 +31,13 @@ def fill(shape: tuple[int, ...], cell: Sequence[Any], kept: Any, counts: Any, w:
     return Histogram(sums[..., 0], sums[..., 1])
 
 
-def _find_bins(jets: Any, bins: Sequence[Bin]) -> NDArray[np.int64]:
+def find_bins(jets: Any, bins: Sequence[Bin]) -> NDArray[np.int64]:
     return np.asarray(load_core().find_bins(jets, [b.edges for b in bins]))
 
 
 def _census(record: Stored, bins: tuple[Bin, ...], samples: int) -> Census:
     (jets,) = record.load("jets")
-    found = _find_bins(jets, bins)
+    found = find_bins(jets, bins)
     inside, shape, cell = found >= 0, (len(bins), samples), (found, jets["sample"])
     zeros = np.zeros((jets.size, 1), np.int16)
     pt, abs_y = jets["pt"][inside], jets["abs_y"][inside]
@@ -76,14 +76,12 @@ class Draw:
 
 @dataclass(frozen=True)
 class Summary:
-    binning: Binning
-    data: Histogram  # (bin, sample, TRAIN or TEST, point, n)
-    truth: Histogram | None  # (bin, sample, flavour, point, n), of the jets that test the fits
-    draw: Draw
+    """In the histograms, each sample counts as its effective jets whatever its cross section."""
 
-    def pooled(self, histograms: Histogram) -> Histogram:
-        """Sum over the samples, each counting as its effective jets whatever its cross section."""
-        return histograms.scaled(self.binning.weights.effective_scale).sum(1)
+    binning: Binning
+    data: Histogram  # (bin, TRAIN or TEST, point, n)
+    truth: Histogram | None  # (bin, flavour, point, n), of the jets that test the fits
+    draw: Draw
 
 
 @dataclass(frozen=True)
@@ -100,17 +98,18 @@ class Split:
 
 
 def _summarise(
-    record: Stored, bins: tuple[Bin, ...], rates: Floats, split: Split, labels: bool
+    record: Stored, binning: Binning, rates: Floats, split: Split, labels: bool
 ) -> tuple[Histogram, Histogram | None, Draw]:
     jets, counts, features, extras = record.load("jets", "counts", "features", "extras")
-    found, held_out = _find_bins(jets, bins), split.held_out(jets)
-    inside, sample, weight = found >= 0, jets["sample"], jets["weight"]
-    data = fill((*rates.shape, 2), (found, sample, held_out), inside, counts, weight)
+    found, held_out = find_bins(jets, binning.bins), split.held_out(jets)
+    inside, sample = found >= 0, jets["sample"]
+    weight = jets["weight"] * binning.weights.effective_scale[found, sample]
+    data = fill((len(rates), 2), (found, held_out), inside, counts, weight)
     truth = None
     if labels:
-        cell = found, sample, flavour_class(jets["flavour"])
+        cell = found, flavour_class(jets["flavour"])
         scored = inside & split.scored(held_out)
-        truth = fill((*rates.shape, len(FLAVOURS)), cell, scored, counts, weight)
+        truth = fill((len(rates), len(FLAVOURS)), cell, scored, counts, weight)
 
     rate = rates[found, sample]
     drawn = inside & (load_core().draw(jets["event_key"], split.seed) < rate)
@@ -131,7 +130,7 @@ def summarise(
     records: Records, binning: Binning, split: Split, workers: Workers, *, labels: bool
 ) -> Summary:
     rates = _rates(binning.jets, DRAW_JETS if records.recipe.features else 0)
-    task = partial(_summarise, bins=binning.bins, rates=rates, split=split, labels=labels)
+    task = partial(_summarise, binning=binning, rates=rates, split=split, labels=labels)
     parts = workers.map("Filling histograms", task, records.stored)
     data, truth, first = next(parts)
     draws = [first]
@@ -139,3 +138,19 @@ def summarise(
         data, truth = data + more_data, truth and more_truth and truth + more_truth
         draws.append(draw)
     return Summary(binning, data, truth, Draw.joined(draws))
+
+
+def _by_sample(record: Stored, binning: Binning, columns: Sequence[int], split: Split) -> Histogram:
+    jets, counts = record.load("jets", "counts")
+    found = find_bins(jets, binning.bins)
+    own = np.take_along_axis(counts, np.take(columns, found)[:, None], 1)
+    cell = found, jets["sample"], split.held_out(jets)
+    return fill((*binning.jets.shape, 2), cell, found >= 0, own, jets["weight"])[..., 0, :]
+
+
+def sample_histograms(
+    records: Records, binning: Binning, columns: Sequence[int], split: Split, workers: Workers
+) -> Histogram:
+    """(bin, sample, TRAIN or TEST, n) at one of the recorded points for each bin."""
+    task = partial(_by_sample, binning=binning, columns=columns, split=split)
+    return reduce(add, workers.map("Filling histograms", task, records.stored))

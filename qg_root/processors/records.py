@@ -42,6 +42,7 @@ class Recipe:
     selection: Selection
     extras: tuple[str, ...]
     skip_bad_jets: bool
+    charges: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,23 +11,18 @@ import numpy as np
 
 from qg_root.config import SoftDrop
 from qg_root.files import whole_file
-from qg_root.models.histogram import Floats, Histogram
-from qg_root.models.validation import FLAVOURS, flavour_class
+from qg_root.models.histogram import Floats
 from qg_root.native import load_core, load_io
 from qg_root.processors.executor import Workers
-from qg_root.processors.histograms import Split, fill
+from qg_root.processors.histograms import Split
 from qg_root.processors.records import Chunk, Records
+from qg_root.processors.tally import TagHistograms
 
 #: The meaning of qg_status; `qg::Status` in C++.
 STATUSES = (
     *("tagged", "no_constituents", "not_selected", "outside_bins", "no_fit", "bad_jet"),
     "incomplete",
 )
-
-# P(quark) is tallied in cells of equal log-odds, with an edge at 0.5.
-LOG_ODDS = np.linspace(-10, 10, 801)
-P_QUARK_EDGES = 1 / (1 + np.exp(-LOG_ODDS[1:-1]))
-P_QUARK_CELLS = 1 / (1 + np.exp(-(LOG_ODDS[1:] + LOG_ODDS[:-1]) / 2))
 
 
 @dataclass(frozen=True)
@@ -45,26 +40,18 @@ class Tagger:
         columns = [points.index(point) for point in self.points]
         return load_core().Model(self.text).tag(jets, counts, columns, features)
 
-    def tally(self, jets: Any, tags: Any) -> Histogram | None:
-        """P(quark) as (bin, sample, trained on or scored, flavour, cell)."""
-        if not self.split:
-            return None
-        cells = np.searchsorted(P_QUARK_EDGES, tags["p_quark"], side="right")[:, None]
-        shape = len(self.points), self.samples, 2, len(FLAVOURS)
-        scored = self.split.scored(tags["held_out"])
-        index = tags["bin"], jets["sample"], scored, flavour_class(jets["flavour"])
-        tallied = fill(shape, index, tags["status"] == 0, cells, jets["weight"])
-        return tallied[..., 0, :].resized(P_QUARK_CELLS.size)
+    def tally(self, jets: Any, tags: Any) -> TagHistograms | None:
+        return TagHistograms.of(jets, tags, self.samples, self.split) if self.split else None
 
 
 @dataclass(frozen=True)
 class Tally:
     statuses: Floats
-    p_quark: Histogram | None
+    tags: TagHistograms | None
 
     def __add__(self, other: "Tally") -> "Tally":
-        p_quark = self.p_quark and other.p_quark and self.p_quark + other.p_quark
-        return Tally(self.statuses + other.statuses, p_quark)
+        tags = self.tags and other.tags and self.tags + other.tags
+        return Tally(self.statuses + other.statuses, tags)
 
 
 @dataclass(frozen=True)

@@ -36,15 +36,18 @@ def point_of(row: Section) -> SoftDrop:
 
 
 def fraction_text(fraction: Section | None) -> str:
-    """A gluon fraction, or the bound that stands in for one."""
+    """A gluon fraction with its intervals. Format 1 has one, of no stated level."""
     if not fraction:
         return "–"
-    return {
-        None: "{value:.3f} ± {stat:.3f} (stat) ± {model:.3f} (model)",
-        "upper": "at most {high:.2f}",
-        "lower": "at least {low:.2f}",
-        "none": "not determined ({low:.2f} to {high:.2f})",
-    }[fraction["bound"]].format(**fraction)
+    inner, outer = interval(fraction), interval(fraction, "_95")
+    return f"{fraction['value']:.3f} " + (
+        f"(68%: {inner}; 95%: {outer})" if outer else f"({inner})"
+    )
+
+
+def interval(fraction: Section | None, level: str = "") -> str:
+    low, high = ((fraction or {}).get(end + level) for end in ("low", "high"))
+    return "" if low is None else f"{low:.3f} to {high:.3f}"
 
 
 def jets_in(bin: Section) -> int:
@@ -53,6 +56,10 @@ def jets_in(bin: Section) -> int:
 
 def fitted(results: Section) -> list[Section]:
     return [bin for bin in results["bins"] if "mixture" in bin and not bin["problem"]]
+
+
+def valid_mixtures(results: Section) -> list[Section]:
+    return [bin for bin in fitted(results) if bin["mixture"]["valid"]]
 
 
 def main_bin(results: Section) -> Section:

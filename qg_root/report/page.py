@@ -10,6 +10,8 @@ import jinja2
 from qg_root.progress import Progress, silent, track
 from qg_root.report import tables, words
 from qg_root.report.labels import Section
+from qg_root.report.notes import notes
+from qg_root.report.verdict import verdict
 
 
 def _render(template: str, results: Section, **more: Any) -> str:
@@ -22,8 +24,8 @@ def _render(template: str, results: Section, **more: Any) -> str:
     return environment.get_template(template).render(
         results=results,
         answer=words.answer(results),
-        verdict=words.verdict(results),
-        notes=words.notes(results),
+        verdict=verdict(results),
+        notes=notes(results),
         summary=list(tables.summary_tables(results)),
         **more,
     )

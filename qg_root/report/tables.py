@@ -9,7 +9,7 @@ from qg_root.report.labels import (
     SYMBOLS,
     Section,
     bin_name,
-    fraction_text,
+    interval,
     jets_in,
     main_bin,
     number,
@@ -67,6 +67,36 @@ def _by_sample(results: Section) -> Iterator[tuple[dict[str, str], Section, Sect
             yield {"Bin": bin_name(bin), "Sample": name * (len(names) > 1)}, bin, sample
 
 
+def _fraction(fraction: Section | None) -> dict[str, str]:
+    outer = interval(fraction, "_95")
+    return {
+        "Gluon fraction": number((fraction or {}).get("value")),
+        "68% interval" if outer else "Interval": interval(fraction),
+        "95% interval": outer,
+    }
+
+
+def _tagger_tables(results: Section) -> Iterator[Table]:
+    fitted = [(row, sample) for row, _, sample in _by_sample(results) if sample.get("fit")]
+    yield from _table(
+        "Uncertainty of the gluon fraction by source, in standard deviations",
+        (
+            row
+            | {name: number(error) for name, error in sample["gluon_fraction"]["sources"].items()}
+            for row, sample in fitted
+        ),
+    )
+    yield from _table(
+        "Goodness of the calibrated tagger's fit",
+        (
+            row
+            | {"χ² / ndf": "{chi2:.1f} / {ndf:.1f}".format(**sample["fit"])}
+            | {"p": number(sample["fit"]["p_value"], ".2g"), "Flags": ", ".join(sample["flags"])}
+            for row, sample in fitted
+        ),
+    )
+
+
 def summary_tables(results: Section) -> Iterator[Table]:
     if results["command"] == "compare":
         yield from _comparison(results)
@@ -75,12 +105,12 @@ def summary_tables(results: Section) -> Iterator[Table]:
         "Calibrated tagger",
         (
             row
-            | {"Method": bin["lund"]["method"]}
-            | {"Gluon fraction": fraction_text(sample["gluon_fraction"])}
+            | {"Jets": f"{sample['jets']:,}"}
+            | _fraction(sample["gluon_fraction"])
             | {"True": number((sample["validation"] or {}).get("gluon_fraction"))}
             | _scores(sample["validation"])
             for row, bin, sample in _by_sample(results)
-            if bin.get("lund")
+            if bin.get("lund") and sample["jets"]
         ),
     )
     title = "Poisson mixture (π_g is its weight, not the gluon fraction)"
@@ -170,6 +200,7 @@ def _study_tables(bin: Section, where: str) -> Iterator[Table]:
 def detail_tables(results: Section) -> Iterator[Table]:
     if results["command"] in ("count", "compare"):
         return
+    yield from _tagger_tables(results)
     yield from _table(
         "Working points, estimated from the data alone",
         (

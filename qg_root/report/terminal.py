@@ -12,7 +12,9 @@ from rich.console import Console
 from qg_root.progress import Progress, silent
 from qg_root.report import words
 from qg_root.report.labels import Section
+from qg_root.report.notes import notes
 from qg_root.report.tables import summary_tables
+from qg_root.report.verdict import verdict
 
 STYLES = {"good": "green", "caution": "yellow", "failed": "bold red"}
 WIDTH = 140  # where there is no terminal to fit
@@ -45,11 +47,11 @@ def _print(results: Section, console: Console) -> None:
             shown.add_row(*row)
         console.print(table.title, style="bold")
         console.print(shown)
-    verdict = words.verdict(results)
-    for line in (*words.answer(results), *words.notes(results)):
+    judged = verdict(results)
+    for line in (*words.answer(results), *notes(results)):
         console.print(line, soft_wrap=True)
-    for line in filter(None, (verdict.headline, *verdict.reasons)):
-        console.print(line, style=STYLES[verdict.level], soft_wrap=True)
+    for line in filter(None, (judged.headline, *judged.reasons)):
+        console.print(line, style=STYLES[judged.level], soft_wrap=True)
     page = "" if results["command"] == "count" else "; start with report.html"
     console.print(f"Outputs are in {results['output']}{page}", soft_wrap=True)
 

@@ -1,8 +1,6 @@
-"""The answer in plain words, and whether it can be trusted."""
+"""The answer in plain words."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator, Mapping
 
 from qg_root.report.labels import (
     Section,
@@ -14,16 +12,6 @@ from qg_root.report.labels import (
     point_of,
     with_error,
 )
-
-ROOFIT_TOLERANCE = 0.2  # σ
-POOR_KL = 0.01
-
-
-@dataclass(frozen=True)
-class Verdict:
-    level: Literal["good", "caution", "failed"]
-    headline: str
-    reasons: list[str]
 
 
 def jet_counts(jets: Mapping[str, int], verb: str) -> str:
@@ -41,13 +29,30 @@ def jet_counts(jets: Mapping[str, int], verb: str) -> str:
     )
 
 
+def _fraction(results: Section, index: int) -> str:
+    """A sample's gluon fraction, and the jets that it speaks of."""
+    sample = results["samples"][index]
+    where = f" in {sample['name']}" * (len(results["samples"]) > 1)
+    bins = [bin for bin in results["bins"] if bin["samples"][index]["gluon_fraction"]]
+    if not bins:
+        return f"not fitted{where}"
+    jets = sum(bin["samples"][index]["jets"] for bin in bins)
+    ranges = {
+        key: [min(bin[key][0] for bin in bins), max(bin[key][1] for bin in bins)]
+        for key in ("pt", "abs_y")
+    }
+    return (
+        f"{fraction_text(sample['gluon_fraction'])}{where}, for {jets:,} jets of {bin_name(ranges)}"
+    )
+
+
 def _run(results: Section) -> Iterator[str]:
-    for sample in results["samples"]:
-        where = f" of {sample['name']}" if len(results["samples"]) > 1 else ""
-        fraction, checked = sample["gluon_fraction"], sample["validation"]
-        if fraction:
-            bound = ": the data give no more than a bound" if fraction["bound"] else ""
-            yield f"The gluon fraction{where} is {fraction_text(fraction)}{bound}."
+    samples = results["samples"]
+    if any(sample["gluon_fraction"] for sample in samples):
+        each = (_fraction(results, index) for index in range(len(samples)))
+        yield f"The gluon fraction is {'. It is '.join(each)}."
+    for sample in samples:
+        where, checked = f" of {sample['name']}" * (len(samples) > 1), sample["validation"]
         if checked and "auc" in checked:
             yield (
                 f"Truth labels, which no fit saw, put the fraction{where} at "
@@ -139,58 +144,3 @@ def answer(results: Section) -> list[str]:
     where = [f"For the fullest bin, {bin_name(bin)}:"] * (len(results["bins"]) > 1)
     scanned = results["command"] in ("scan", "paper") and "scan" in bin
     return [*where, *(_scan(bin["scan"]) if scanned else ()), *_studies(bin)]
-
-
-def _doubts(bin: Section) -> Iterator[str]:
-    if bin.get("problem"):
-        yield bin["problem"]
-        return
-    roofit = bin.get("roofit")
-    if roofit and not (roofit["converged"] and roofit["distance_from_em"] < ROOFIT_TOLERANCE):
-        yield "RooFit does not confirm the EM fit; check the histogram"
-    if "mixture" in bin:
-        quality = bin["mixture"]["goodness"]
-        if quality["kl"] > POOR_KL and (quality["p_value"] or 0) < 1e-3:
-            yield f"two Poissons describe nSD poorly (KL = {quality['kl']:.3f})"
-    if any((sample.get("gluon_fraction") or {}).get("bound") for sample in bin.get("samples", ())):
-        yield "the data only bound a gluon fraction; take the up and down variations seriously"
-
-
-def input_doubts(doubts: Iterable[Section]) -> list[str]:
-    """A sentence for each kind of doubt, about the first file that raises it."""
-    by_flag: dict[str, list[Section]] = {}
-    for doubt in doubts:
-        by_flag.setdefault(doubt["flag"], []).append(doubt)
-    return [
-        f"{first['path']}: {first['text']}" + f" Likewise {len(rest)} more file(s)." * bool(rest)
-        for first, *rest in by_flag.values()
-    ]
-
-
-def verdict(results: Section) -> Verdict:
-    grouped: dict[str, list[str]] = {}
-    for bin in results["bins"]:
-        for doubt in _doubts(bin):
-            grouped.setdefault(doubt, []).append(bin_name(bin))
-    reasons = [f"{'; '.join(names)}: {doubt}." for doubt, names in grouped.items()]
-    reasons += input_doubts(results.get("input_doubts", ()))
-    reasons += [f"Skipped {skipped['reason']}" for skipped in results.get("skipped", ())]
-    if results["command"] in ("count", "compare"):
-        return Verdict("caution" if reasons else "good", "", reasons)
-    if not fitted(results):
-        return Verdict("failed", "No fit can be used, so no jet is tagged.", reasons)
-    if reasons:
-        return Verdict("caution", "The fits can be used, with these limits.", reasons)
-    return Verdict("good", "In every bin the chosen fit converged and did not collapse.", [])
-
-
-def notes(results: Section) -> list[str]:
-    """Facts to know, which cast no doubt."""
-    by_method = dict.fromkeys(bin["lund"]["note"] for bin in results["bins"] if bin.get("lund"))
-    weights = dict.fromkeys(source["weight"] for source in results["inputs"] if source["weight"])
-    weighted = [f"Jets are weighted by {', '.join(weights)}."] if weights else []
-    rough = [
-        "The χ² test tells nSD from two Poissons, which are a leading-log approximation. The "
-        "mixture's errors are statistical only; the calibrated tagger does not rest on its shape."
-    ] * any((bin["mixture"]["goodness"]["p_value"] or 0) < 1e-3 for bin in fitted(results))
-    return [*results["notes"], *weighted, *rough, *filter(None, by_method)]

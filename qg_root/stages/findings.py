@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from qg_root.models.calibrated.demixing import class_weights
+from qg_root.models.calibrated.types import Fraction
 from qg_root.models.histogram import Floats, ratio
-from qg_root.models.lund import class_weights
 from qg_root.models.validation import GLUON, flavour_class
 from qg_root.outputs import sections
 from qg_root.outputs.sections import Section
 from qg_root.processors.histograms import TEST
-from qg_root.processors.tagging import P_QUARK_CELLS, Tally
-from qg_root.stages.fitting import Fitted, training_jets
+from qg_root.processors.tagging import Tally
+from qg_root.stages.calibrating import training_jets
+from qg_root.stages.fitting import Fitted
 from qg_root.stages.job import Job
 from qg_root.stages.provenance import bin_sizes
 
@@ -20,37 +22,61 @@ DISTRIBUTION_BINS = 30
 
 def fitted_bins(fitted: Fitted) -> list[Section]:
     summary = fitted.summary
-    test = summary.pooled(summary.data[:, :, TEST])
-    truth = summary.truth and summary.pooled(summary.truth)
     return [
-        sizes | sections.fitted_bin(fit, test[index], truth and truth[index])
-        for index, (fit, sizes) in enumerate(zip(fitted.fits, bin_sizes(summary), strict=True))
+        sizes
+        | sections.fitted_bin(
+            fit, summary.data[index, TEST], summary.truth and summary.truth[index]
+        )
+        for index, (fit, sizes) in enumerate(
+            zip(fitted.fits, bin_sizes(summary.binning), strict=True)
+        )
     ]
 
 
+def _overall_fraction(fitted: Fitted, sample: int) -> Fraction | None:
+    """Over the bins in which the sample is fitted."""
+    fractions = fitted.calibration and fitted.calibration.fractions
+    if not fractions or sample not in fractions.sample:
+        return None
+    sum_w = np.abs(fitted.summary.binning.weights.sum_w[fractions.bin, sample, 0])
+    return fractions.average(sum_w * (fractions.sample == sample))
+
+
 def tagged_findings(job: Job, fitted: Fitted, tally: Tally) -> Section:
-    """The `bins`, `samples` and `distributions` of a run."""
-    assert tally.p_quark
-    bins, summary = fitted_bins(fitted), fitted.summary
-    pooled = summary.pooled(tally.p_quark)
+    """The parts of results.json that only a run has."""
+    assert tally.tags
+    bins, scales = fitted_bins(fitted), fitted.summary.binning.weights.effective_scale
+    totals = tally.tags.in_bin(0).scaled(0)
     for index, (bin, fit) in enumerate(zip(bins, fitted.fits, strict=True)):
-        bin["validation"] = sections.tag_validation(P_QUARK_CELLS, pooled[index])
+        tags = tally.tags.in_bin(index)
+        totals += tags
+        bin["validation"] = sections.tag_validation(tags.scaled(scales[index]).sum())
         for number, sample in enumerate(bin["samples"]):
-            found = sections.tag_validation(P_QUARK_CELLS, tally.p_quark[index, number]) or {}
+            found = sections.tag_validation(tags[number]) or {}
             sample["gluon_fraction"] = fit.lund and fit.lund.fractions[number]
+            judged = fit.lund and fit.lund.fits[number]
+            sample["fit"] = judged and {k: v for k, v in vars(judged).items() if k != "flags"}
+            sample["flags"] = (
+                judged.flags if judged else ["not_fitted"] * bool(fit.lund and sample["jets"])
+            )
             sample["validation"] = {k: v for k, v in found.items() if isinstance(v, float)} or None
     samples = [
         {
             "name": name,
-            "gluon_fraction": sections.overall_fraction(
-                [bin["samples"][number]["gluon_fraction"] for bin in bins],
-                summary.binning.weights.sum_w[:, number, 0],
-            ),
-            "validation": sections.tag_validation(P_QUARK_CELLS, tally.p_quark[:, number].sum()),
+            "gluon_fraction": _overall_fraction(fitted, number),
+            "validation": sections.tag_validation(totals[number]),
         }
         for number, name in enumerate(job.samples)
     ]
-    return {"bins": bins, "samples": samples, "distributions": distributions(job, fitted)}
+    findings = {"bins": bins, "samples": samples, "distributions": distributions(job, fitted)}
+    if (calibration := fitted.calibration) and calibration.fractions:
+        covariance = sections.covariance(calibration.fractions)
+        findings |= {
+            "features": calibration.features,
+            "ties": calibration.ties,
+            "covariance": covariance,
+        }
+    return findings
 
 
 def _edges(values: Floats) -> Floats:
@@ -72,12 +98,12 @@ def distributions(job: Job, fitted: Fitted) -> dict[str, Any]:
     found: dict[str, list[Section | None]] = {name: [] for name in job.config.distributions}
     summary = fitted.summary
     for index, fit in enumerate(fitted.fits if found else ()):
-        if not fit.lund:
+        draw = summary.draw[summary.draw.bin == index]
+        if not fit.lund or not draw.bin.size:
             for by_bin in found.values():
                 by_bin.append(None)
             continue
-        draw = summary.draw[summary.draw.bin == index]
-        jets = training_jets(draw, fitted.fits)
+        jets = training_jets(draw, job.jet_radius)
         weights = dict(zip(("quark", "gluon"), class_weights(fit.lund, jets), strict=True))
         flavour = flavour_class(draw.jets["flavour"])
         if (flavour == GLUON).any() and (flavour < GLUON).any():

@@ -4,18 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
 from qg_root.config import Selection
 from qg_root.files import plain
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
-from qg_root.models.lund import fit_lund
-from qg_root.models.lund.types import TrainingJets
-from qg_root.native import load_core
+from qg_root.models.calibrated.fit import Calibration
 from qg_root.outputs.model_file import Model, build_model
-from qg_root.processors.histograms import TRAIN, Draw, Summary
+from qg_root.processors.histograms import TRAIN, Summary
 from qg_root.processors.records import Records, Region
+from qg_root.stages.calibrating import calibrate, known_fractions
 from qg_root.stages.job import Job
 
 POOLED = [Region(-1, Selection())]  # all samples together
@@ -26,41 +22,17 @@ class Fitted:
     records: Records
     summary: Summary
     fits: tuple[BinFit, ...]
+    calibration: Calibration | None = None
 
 
 def scan_bins(job: Job, records: Records, summary: Summary) -> Fitted:
     """The mixture by EM at each of the recorded points, and the choice among them."""
-    train = summary.pooled(summary.data[:, :, TRAIN])
+    train = summary.data[:, TRAIN]
     fits = [
         scan_bin(bin, records.recipe.points, train[index].trimmed())
         for index, bin in enumerate(job.workers.track("Fitting mixtures", summary.binning.bins))
     ]
     return Fitted(records, summary, tuple(fits))
-
-
-def training_jets(draw: Draw, fits: Sequence[BinFit]) -> TrainingJets:
-    """The drawn jets, less their labels."""
-    columns = np.array([fit.chosen for fit in fits])[draw.bin]
-    return TrainingJets(
-        feature_names=load_core().FEATURES,
-        features=draw.features,
-        nsd=draw.counts[np.arange(columns.size), columns].astype(np.int16),
-        pt=draw.jets["pt"].astype(float),
-        abs_y=draw.jets["abs_y"].astype(float),
-        weight=draw.jets["weight"].copy(),
-        sample=draw.jets["sample"].astype(np.intp),
-        bin=draw.bin,
-        event=draw.jets["event_key"].copy(),
-    )
-
-
-def calibrate(job: Job, draw: Draw, fits: Sequence[BinFit], samples: int) -> tuple[BinFit, ...]:
-    """Add the calibrated tagger, fitted to the draw's training jets."""
-    jets = training_jets(draw[~draw.held_out], fits)
-    # The matrices are small, and sums in one order give one result on any number of cores.
-    with threadpool_limits(1):
-        outcomes = fit_lund(jets, bins=len(fits), samples=samples, features=job.config.fit.features)
-    return tuple(fit.with_lund(outcome) for fit, outcome in zip(fits, outcomes, strict=True))
 
 
 def complete_bins(job: Job, fitted: Fitted) -> Fitted:
@@ -73,10 +45,21 @@ def complete_bins(job: Job, fitted: Fitted) -> Fitted:
 
 
 def fit_bins(job: Job, records: Records, summary: Summary) -> Fitted:
-    fitted = complete_bins(job, scan_bins(job, records, summary))
-    if job.config.fit.tagger == "poisson":
-        return fitted
-    return replace(fitted, fits=calibrate(job, summary.draw, fitted.fits, len(job.samples)))
+    fitted = scan_bins(job, records, summary)
+    if job.config.fit.tagger == "calibrated":
+        sum_w = summary.binning.weights.sum_w[..., 0]
+        known = known_fractions(job.config, summary.binning.bins)
+        fits, calibration = calibrate(job, summary.draw, fitted.fits, sum_w, known)
+        fitted = replace(fitted, fits=fits, calibration=calibration)
+    fitted = complete_bins(job, fitted)
+    drowned = {jet.bin for jet in job.heavy_jets}
+    fits = tuple(
+        replace(fit, lund_problem="one event's weight outweighs the other jets")
+        if fit.problem and index in drowned
+        else fit
+        for index, fit in enumerate(fitted.fits)
+    )
+    return replace(fitted, fits=fits)
 
 
 def make_model(job: Job, records: Records, fits: Sequence[BinFit]) -> Model:
@@ -88,6 +71,7 @@ def make_model(job: Job, records: Records, fits: Sequence[BinFit]) -> Model:
     recipe: dict[str, Any] = plain(records.recipe)
     for key in ("points", "features", "extras"):
         del recipe[key]
+    recipe["charges"] = any(fit.lund and fit.lund.without_charge for fit in fits)
     samples = [
         {
             "name": name,

@@ -10,12 +10,14 @@ from typing import Any
 from qg_root.config import Config, Reading, Selection, SoftDrop
 from qg_root.errors import UserError, without_credentials
 from qg_root.inputs.paths import expand
+from qg_root.models.binning import Binning
 from qg_root.outputs.folder import OutputFolder, open_folder
 from qg_root.processors.executor import Workers, open_workers
 from qg_root.processors.histograms import Split, Summary, bin_jets, summarise
 from qg_root.processors.records import Recipe, Records, Region, measure
 from qg_root.processors.sources import Source, common_radius, open_sources
 from qg_root.processors.survey import Needs
+from qg_root.processors.weights import HeavyJet, heavy_jets
 from qg_root.progress import Progress, silent
 from qg_root.stages.reading import settled
 
@@ -32,6 +34,7 @@ class Job:
     jet_radius: float
     skipped: dict[str, str]
     notes: list[str] = field(default_factory=list)
+    heavy_jets: list[HeavyJet] = field(default_factory=list)
 
     @property
     def samples(self) -> list[str]:
@@ -54,12 +57,21 @@ class Job:
     def measure(
         self, points: Sequence[SoftDrop], *, features: bool = False, smearing: float | None = None
     ) -> tuple[Records, Summary]:
-        """Read the constituents, or an earlier run's records of them, and fill histograms."""
+        """Record the jets, and reduce them to what the fits see."""
+        records, binning = self.record(points, features=features, smearing=smearing)
+        labels = self.has_labels
+        return records, summarise(records, binning, self.split, self.workers, labels=labels)
+
+    def record(
+        self, points: Sequence[SoftDrop], *, features: bool = False, smearing: float | None = None
+    ) -> tuple[Records, Binning]:
+        """Read the constituents, or an earlier run's records of them, and choose the bins."""
         config = self.config
         recipe = Recipe(
             radius=self.radius,
             points=tuple(points),
             features=features,
+            charges=features,
             engine=config.engine,
             min_constituent_pt=config.constituents.min_pt,
             charged_only=config.constituents.charged_only,
@@ -86,9 +98,8 @@ class Job:
                     + f". {marked:,} jets are incomplete: see input.keep_partial_jets"
                     * bool(marked)
                 )
-        return records, summarise(
-            records, binning, self.split, self.workers, labels=self.has_labels
-        )
+        self.heavy_jets = heavy_jets(records, binning, self.workers)
+        return records, binning
 
 
 def expressions(*selections: Selection) -> tuple[str, ...]:

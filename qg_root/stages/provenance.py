@@ -3,16 +3,15 @@
 from typing import Any
 
 from qg_root.errors import without_credentials
+from qg_root.models.binning import Binning
 from qg_root.outputs.results import Results
-from qg_root.processors.histograms import Summary
 from qg_root.processors.records import Records
 from qg_root.processors.tagging import STATUSES, Tally
 from qg_root.stages.job import Job
-from qg_root.stages.reading import input_doubts
+from qg_root.stages.reading import Doubt, input_doubts
 
 
-def bin_sizes(summary: Summary) -> list[dict[str, Any]]:
-    binning = summary.binning
+def bin_sizes(binning: Binning) -> list[dict[str, Any]]:
     return [
         {
             "pt": bin.pt,
@@ -41,6 +40,20 @@ def _public(value: Any) -> Any:
     return without_credentials(value) if isinstance(value, str) else value
 
 
+def _weight_doubts(job: Job) -> list[Doubt]:
+    heaviest = {jet.path: jet for jet in reversed(job.heavy_jets)}
+    return [
+        Doubt(
+            "dominant_weight",
+            without_credentials(jet.path),
+            f"entry {jet.entry} has the weight {jet.weight:g}, which outweighs the other jets of "
+            "its bin, so that few effective ones are left. Check that event, and drop it with "
+            "selection.events or cap input.weight.",
+        )
+        for jet in sorted(heaviest.values(), key=job.heavy_jets.index)
+    ]
+
+
 def make_results(job: Job, records: Records, **content: Any) -> Results:
     inputs = [
         {
@@ -67,7 +80,7 @@ def make_results(job: Job, records: Records, **content: Any) -> Results:
             "seed": job.config.seed,
             "radius": job.radius,
             "inputs": _public(inputs),
-            "input_doubts": input_doubts(records),
+            "input_doubts": input_doubts(records) + _weight_doubts(job),
             "skipped": _public([{"path": p, "reason": why} for p, why in job.skipped.items()]),
             "chunks": {"total": len(records.stored), "reused": records.reused},
             "notes": job.notes,

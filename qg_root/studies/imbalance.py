@@ -11,13 +11,13 @@ from qg_root.models import validation
 from qg_root.models.bin_fit import BinFit, scan_bin
 from qg_root.models.histogram import Floats, Histogram
 from qg_root.models.mixture import MixtureFit, responsibilities
-from qg_root.models.posterior import sample_posterior
 from qg_root.models.validation import FLAVOURS, GLUON, flavour_class
 from qg_root.outputs import sections
 from qg_root.outputs.sections import Section
 from qg_root.processors.histograms import Draw
 from qg_root.processors.tagging import Tagger
-from qg_root.stages.fitting import Fitted, calibrate, make_model
+from qg_root.stages.calibrating import calibrate
+from qg_root.stages.fitting import Fitted, make_model
 from qg_root.stages.job import Job
 
 FRACTIONS = np.linspace(0, 1, 11)
@@ -69,10 +69,9 @@ def _at_fraction(job: Job, fitted: Fitted, like: BinFit, draw: Draw, fraction: f
     if not fit.problem:
         estimate = {"value": fit.mixture.pi_g, "stat": fit.mixture.errors[0]}
         row["poisson"] = estimate | score(_poisson(fit.mixture, test))
-        (fit,) = calibrate(job, mixed, [fit], samples=1)
+    (fit,), _ = calibrate(job, mixed, [fit], np.ones((1, 1)))
     if fit.lund:
-        posterior = sample_posterior(fit.mixture, seed=job.config.seed)
-        model = make_model(job, fitted.records, [replace(fit, posterior=posterior)])
+        model = make_model(job, fitted.records, [fit])
         tagger = Tagger(model.text, model.digest, model.points)
         tags = tagger.tag(fit.points, test.jets, test.counts, test.features)
         row["calibrated"] = vars(fit.lund.pooled) | score(tags["p_quark"].astype(float))

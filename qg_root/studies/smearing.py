@@ -34,7 +34,7 @@ def study(job: Job, fitted: Fitted) -> list[Section | None]:
         rows = []
         for scale, result in scales.items():
             fit, summary = result.fits[index], result.summary
-            truth = summary.truth and summary.pooled(summary.truth)[index]
+            truth = summary.truth and summary.truth[index]
             at_points = {"fixed": fit.at(fixed), "chosen_again": fit.at(None)}
             rows.append({"scale": scale} | {k: _at_point(f, truth) for k, f in at_points.items()})
         found.append({"scales": rows})

@@ -44,6 +44,12 @@ def test_the_poisson_tagger(exported, jets):
     np.testing.assert_allclose(up - nominal, jets["qg_pQuarkPoissonSpread"].clip(0), atol=1e-6)
 
 
+def test_a_scalar_nsd_may_be_a_real_or_an_integer(exported, two_samples):
+    table = qg_root.Model.load(two_samples / "out").bins[0]["poisson"]["p_quark"]
+    assert exported["qg_pQuarkPoisson"].evaluate("nominal", 510.0, 1.0, 3.0) == table[3]
+    assert exported["qg_pQuarkPoissonInt"].evaluate("nominal", 510.0, 1.0, 3) == table[3]
+
+
 def test_working_points_and_fractions(exported, jets, two_samples):
     cuts = [exported["qg_workingPoint"].evaluate(wp, *jets["where"]) for wp in (50, 60, 70, 80)]
     passed = sum(jets["qg_llr"] >= np.float32(cut) for cut in cuts)

@@ -33,7 +33,7 @@ def test_a_stored_model_gives_its_stored_tags(folder, tmp_path):
         np.testing.assert_allclose(
             files.friend(tmp_path)[name], stored[name], atol=1e-4, err_msg=name
         )
-    assert len(corrections(qg_root.Model.load(folder))["corrections"]) == 7
+    assert len(corrections(qg_root.Model.load(folder))["corrections"]) == 8
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)

@@ -12,7 +12,8 @@ from qg_root.report.page import write_report
 from qg_root.studies import run_study
 from qg_root.studies.compare import compare_runs
 
-BLIND = {"fractions", "class_shapes", "lund_plane", "fit", "scan", "corner", "predictive"}
+TAGGER = {"fractions", "class_shapes", "lund_plane", "tagger_fit"}
+BLIND = TAGGER | {"fit", "scan", "corner", "predictive"}
 LABELLED = {"reliability", "themes_and_truth", "performance"}
 
 
@@ -46,10 +47,10 @@ def test_a_binned_run_on_two_samples(two_samples, tmp_path):
 
 
 def test_a_run_that_tags_nothing(tmp_path):
-    path = files.write(tmp_path / "few.root", files.jets(30))
+    path = files.write(tmp_path / "few.root", files.jets(8))
     qg_root.run_job(jobs.settings(path, tmp_path))
     assert figures(tmp_path) == {"fit", "scan"}
-    assert "too few jets" in (tmp_path / "report.html").read_text()
+    assert "widen the bin or add events" in (tmp_path / "report.html").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -89,12 +90,11 @@ def test_only_the_calibrated_fraction_follows_the_truth(paper):
     np.testing.assert_allclose(
         [rows[i]["poisson"]["value"] for i in (0, 2, 5, 8)], [0.47, 0.51, 0.67, 0.85], atol=0.04
     )
-    for row in rows[:9]:
-        assert row["calibrated"]["low"] <= row["true"] <= row["calibrated"]["high"]
+    for row in rows:
+        assert row["calibrated"]["low_95"] <= row["true"] <= row["calibrated"]["high_95"]
+        assert row["calibrated"]["value"] == pytest.approx(row["true"], abs=0.06)
     for row in rows[2:9]:
-        assert row["calibrated"]["value"] == pytest.approx(row["true"], abs=0.08)
         assert row["calibrated"]["accuracy"] > row["majority"]
-    assert rows[0]["calibrated"]["bound"] == "upper"
     flavours = paper[0]["imbalance"]["heavy_flavour"]["flavours"]
     assert flavours["c"]["share"] == pytest.approx(0.05, abs=0.01)
 

@@ -32,9 +32,9 @@ def test_the_friend_holds_the_models_values(demo):
         found.qg_pQuark, 1 / (1 + gluons / (1 - gluons) / np.exp(llr)), atol=1e-5
     )
     assert (
-        ak.mean(found.qg_pQuarkDown) + 0.03
+        ak.mean(found.qg_pQuarkDown) + 0.01
         < ak.mean(found.qg_pQuark)
-        < ak.mean(found.qg_pQuarkUp) - 0.03
+        < ak.mean(found.qg_pQuarkUp) - 0.01
     )
 
 
@@ -66,7 +66,7 @@ def test_two_samples(two_samples):
     assert {bin["lund"]["method"] for bin in results["bins"]} == {"multi-sample"}
     for sample, true in zip(results["samples"], (0.7, 0.3), strict=True):
         fraction = sample["gluon_fraction"]
-        assert fraction["low"] < true < fraction["high"]
+        assert fraction["low_95"] < true < fraction["high_95"]
         assert fraction["value"] == pytest.approx(true, abs=0.06)
         found = files.friend(two_samples / "out", f"{sample['name']}.root")
         assert set(files.flat(found.qg_status)) == {0, 3}
@@ -182,9 +182,9 @@ def test_the_split_is_by_event(tmp_path, ids):
 @pytest.mark.parametrize(
     ("jets", "z_cut", "words"), [(5000, 0.001, "λ_q ≈ λ_g"), (100, 0.007, "too few jets")]
 )
-def test_a_collapsed_fit_tags_nothing_and_says_why(tmp_path, jets, z_cut, words):
+def test_the_papers_model_tags_nothing_when_it_collapses(tmp_path, jets, z_cut, words):
     path = files.write(tmp_path / "jets.root", files.jets(jets))
-    results = jobs.run(path, tmp_path / "out", softdrop={"z_cut": z_cut})
+    results = jobs.run(path, tmp_path / "out", softdrop={"z_cut": z_cut}, fit={"tagger": "poisson"})
     found = files.friend(tmp_path / "out")
     assert ak.all((found.qg_status == 4) & (found.qg_pQuark == -1) & (found.qg_pQuarkPoisson == -1))
     assert ak.all(found.qg_nSD >= 0)

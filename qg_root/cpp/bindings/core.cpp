@@ -21,7 +21,7 @@ struct FlatJets {
   py::ssize_t size() const { return offsets.size() - 1; }
 
   void get(py::ssize_t j, Constituents& jet) const {
-    jet.reset(coordinates);
+    jet.reset(coordinates, charged.has_value());
     const double *a = columns[0].data(), *b = columns[1].data();
     const double *c = columns[2].data(), *d = columns[3].data();
     for (auto i = offsets.data()[j]; i < offsets.data()[j + 1]; ++i)

@@ -62,7 +62,6 @@ def collections(schema: Schema) -> dict[str, list[Candidate]]:
                         pt=f"{jets}.PT",
                         eta=f"{jets}.Eta",
                         mass=first(schema, ARRAY, f"{jets}.Mass"),
-                        flavour=first(schema, ARRAY, f"{jets}.Flavor"),
                     ),
                     event=("Event.Number",) if "Event.Number" in schema else (),
                 ),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qg_root.report.figures import bayes, mixture, scan, studies, tagger
+from qg_root.report.figures import bayes, data_and_fit, mixture, scan, studies, tagger
 from qg_root.report.figures.canvas import Plot
 from qg_root.report.labels import Section
 
@@ -11,5 +11,5 @@ def plots(results: Section) -> Iterator[Plot]:
     if results["command"] == "compare":
         yield from bayes.comparison(results)
         return
-    for module in (tagger, mixture, scan, bayes, studies):
+    for module in (tagger, data_and_fit, mixture, scan, bayes, studies):
         yield from module.plots(results)

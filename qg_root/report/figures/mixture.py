@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from qg_root.report.figures import canvas
 from qg_root.report.figures.canvas import CLASSES, FIT, SERIES, Plot, floats, steps
-from qg_root.report.labels import Section, fitted, jets_in, main_bin
+from qg_root.report.labels import Section, jets_in, main_bin, valid_mixtures
 
 CHAPTER = "The Poisson mixture"
 
@@ -48,12 +48,19 @@ def _truth(bin: Section, panels: list[Axes]) -> None:
     canvas.headroom(axes, 1.3)
 
 
+def _curves(bin: Section) -> dict[tuple[str, str], Section]:
+    """By label and colour."""
+    curves = {}
+    if bin["mixture"]["valid"] and bin.get("poisson_validation"):
+        curves["Poisson mixture", FIT] = bin["poisson_validation"]["mle"]
+    if bin.get("lund") and "auc" in (bin.get("validation") or {}):
+        curves["Calibrated tagger", SERIES[1]] = bin["validation"]
+    return curves
+
+
 def _performance(bin: Section, panels: list[Axes]) -> None:
     roc, accuracy = panels
-    curves = {"Poisson mixture": bin["poisson_validation"]["mle"]}
-    if bin.get("lund") and "auc" in (bin.get("validation") or {}):
-        curves["Calibrated tagger"] = bin["validation"]
-    for (name, curve), colour in zip(curves.items(), (FIT, SERIES[1]), strict=False):
+    for (name, colour), curve in _curves(bin).items():
         rejected = 1 - floats(curve["gluon_efficiency"])
         label = f"{name}, AUC = {curve['auc']:.3f}"
         roc.plot(curve["quark_efficiency"], rejected, color=colour, label=label)
@@ -98,7 +105,7 @@ def _trends(bins: list[Section], panels: list[Axes]) -> None:
 
 
 def plots(results: Section) -> Iterator[Plot]:
-    fullest = sorted(fitted(results) or results["bins"], key=jets_in)[-canvas.MOST_PANELS :]
+    fullest = sorted(valid_mixtures(results) or results["bins"], key=jets_in)[-canvas.MOST_PANELS :]
     shown = [bin for bin in results["bins"] if any(bin is other for other in fullest)]
     caption = (
         "nSD of the training jets against the mixture of two Poissons. The themes are not the true "
@@ -109,8 +116,9 @@ def plots(results: Section) -> Iterator[Plot]:
     if bin["mixture"]["valid"] and bin.get("poisson_validation"):
         caption = "The fitted themes against the true classes of the test jets."
         yield Plot("themes_and_truth", CHAPTER, caption, partial(_truth, bin))
+    if _curves(bin):
         caption = "The ROC curve, and accuracy against the threshold, on test jets."
         yield Plot("performance", CHAPTER, caption, partial(_performance, bin), 2)
-    if len(fitted(results)) > 1:
+    if len(valid := valid_mixtures(results)) > 1:
         caption = "The mixture across bins. Rates compare only between bins at one SoftDrop point."
-        yield Plot("mixture_trends", CHAPTER, caption, partial(_trends, fitted(results)), 3)
+        yield Plot("mixture_trends", CHAPTER, caption, partial(_trends, valid), 3)

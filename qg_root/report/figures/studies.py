@@ -103,9 +103,7 @@ def plots(results: Section) -> Iterator[Plot]:
         caption = "The fit against the smearing, at a fixed point and with the point chosen again."
         yield Plot("smearing", "Smearing", caption, partial(_smearing_trends, rows), 2)
     if found := bin.get("imbalance"):
-        caption = (
-            "Both taggers on samples mixed to a known fraction; the band is the fit's interval."
-        )
+        caption = "Both taggers on samples mixed to a known fraction; the band is the 68% interval."
         caption += "" if found["heavy_flavour"] else " These jets include no c or b jets."
         yield Plot("imbalance", "Imbalance", caption, partial(_imbalance, found["fractions"]), 2)
     if bin.get("themes"):

@@ -24,23 +24,30 @@ def _fractions(results: Section, bins: list[Section], panels: list[Axes]) -> Non
         if not known:
             continue
         found = [bin["samples"][index] for bin in known]
-        value, stat, low, high = (
-            floats([each["gluon_fraction"][key] for each in found])
-            for key in ("value", "stat", "low", "high")
+        value, low, high, lowest, highest = (
+            floats([each["gluon_fraction"].get(key) for each in found])
+            for key in ("value", "low", "high", "low_95", "high_95")
         )
         centre, reach = canvas.pt_points(known)
         axes.bar(
-            centre - reach[0], high - low, reach.sum(0), low, align="edge", color=colour, alpha=0.2
+            centre - reach[0],
+            highest - lowest,
+            reach.sum(0),
+            lowest,
+            align="edge",
+            color=colour,
+            alpha=0.2,
         )
         name = literal(sample["name"]) if len(samples) > 1 else "Fitted"
-        axes.errorbar(centre, value, stat, reach, "o", color=colour, label=name + row_name)
+        errors = np.abs([low - value, high - value])
+        axes.errorbar(centre, value, errors, reach, "o", color=colour, label=name + row_name)
         true = floats([(each["validation"] or {}).get("gluon_fraction") for each in found])
         if np.isfinite(true).any():
             axes.plot(centre, true, "x", ms=7, c="k", label=None if labelled else "Truth labels")
             labelled = True
-    axes.set(ylabel="Gluon fraction", ylim=(0, 1.15), yticks=np.linspace(0, 1, 6))
+    axes.set(ylabel="Gluon fraction", ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
     canvas.pt_axis(axes)
-    axes.legend(loc="upper center", ncols=3, columnspacing=0.8)
+    axes.legend(loc="upper center", ncols=2, columnspacing=0.8, fontsize=8)
 
 
 def _shapes(bin: Section, panels: list[Axes]) -> None:
@@ -101,7 +108,7 @@ def _distributions(bin: Section, found: dict[str, Section], panels: list[Axes]) 
 def plots(results: Section) -> Iterator[Plot]:
     bin, bins = main_bin(results), [bin for bin in results["bins"] if bin.get("lund")]
     if bins:
-        caption = "Gluon fractions. Bars are statistical; bands add the model uncertainty."
+        caption = "Gluon fractions, with their 68% intervals as bars and the 95% ones as bands."
         yield Plot("fractions", CHAPTER, caption, partial(_fractions, results, bins))
         caption = (
             "The score of pure quark and gluon jets, found without labels, and the working points."

@@ -29,8 +29,9 @@ class Constituents {
       : coordinates_(coordinates) {}
 
   /// Start another jet, keeping the memory.
-  void reset(Coordinates coordinates) {
+  void reset(Coordinates coordinates, bool knows_charge = false) {
     coordinates_ = coordinates;
+    knows_charge_ = knows_charge;
     momenta_.clear();
     charged_.clear();
   }
@@ -61,6 +62,7 @@ class Constituents {
   const std::vector<Momentum>& momenta() const { return momenta_; }
   /// 1 for each particle that has a charge, of whichever sign.
   const std::vector<float>& charged() const { return charged_; }
+  bool knows_charge() const { return knows_charge_; }
   std::size_t size() const { return momenta_.size(); }
 
   /// The sum of the four-momenta, as (px, py, pz, E).
@@ -73,6 +75,7 @@ class Constituents {
   Coordinates coordinates_;
   std::vector<Momentum> momenta_;
   std::vector<float> charged_;
+  bool knows_charge_ = false;
 };
 
 }  // namespace qg

@@ -17,7 +17,8 @@ ROOT::RDF::RNode define_nsd(ROOT::RDF::RNode frame, const Layout& layout, const 
                             double radius, const std::string& name = "qg_nSD");
 
 /// Define the jet columns of a friend: qg_nSD, qg_pQuark, qg_llr, qg_status and the others.
-/// `sample` names the sample whose gluon fraction applies; the default is all samples together.
+/// `sample` names the sample whose gluon fraction applies, or is "pooled". A model of several
+/// samples needs it, unless their selections tell them apart.
 ROOT::RDF::RNode define_tags(ROOT::RDF::RNode frame, const Model& model, const Layout& layout,
                              const std::string& sample = "");
 

@@ -13,6 +13,9 @@ namespace qg {
 /// name, so a name keeps its meaning for good.
 const std::vector<std::string>& feature_names();
 
+/// The place of `sqrt_charged`, which is -1 for a jet whose constituents' charges are not known.
+inline constexpr std::size_t kChargedFeature = 10;
+
 /// Write one finite value a feature to `out`, given the jet's history and its primary splittings.
 /// `radius` is R0.
 void compute_features(const Constituents& constituents, const History& history,

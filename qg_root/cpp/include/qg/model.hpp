@@ -13,7 +13,7 @@
 namespace qg {
 
 /// The newest format of model.json that this library reads.
-inline constexpr int kModelFormat = 1;
+inline constexpr int kModelFormat = 2;
 
 /// A jet's values in a friend. The defaults are those of a jet that is not tagged.
 struct Tag {
@@ -40,7 +40,8 @@ class Model {
   const Recipe& recipe() const;
   /// The columns of the first file that the model was fitted to, without truth labels.
   const Layout& layout() const;
-  /// The index of a sample; -1, which stands for all samples together, for "" and "pooled".
+  /// The index of a sample; -1, which stands for all samples together, for "pooled".
+  /// An empty name is refused, with the list of those that there are.
   int sample(const std::string& name) const;
 
   /// Tag a recorded jet. Its nSD at the point of bin b is `counts[columns[b]]`.

@@ -27,7 +27,7 @@ struct Recipe {
   std::vector<SoftDrop> points{};
   std::string engine = "auto";
   bool features = false;  ///< also record what the calibrated tagger needs
-  bool charges = false;   ///< let those features know which constituents are charged
+  bool charges = false;   ///< let those features know which constituents are charged, if stored
 
   double min_constituent_pt = 0;
   bool charged_only = false;

@@ -285,7 +285,9 @@ void compute_features(const Constituents& constituents, const History& history,
   const Jet jet{history.nodes, constituents.charged(), history.constituents(), 1 / pt,
                 1 / (radius * radius)};
 
+  float* const first = out;
   out = write_constituent_features(jet, out);
+  if (!constituents.knows_charge()) first[kChargedFeature] = -1;
   out = write_tree_features(jet, branches.data(), out);
   out = write_primary_features(jet, splittings, branches.data(), out);
   write_lund_plane(jet, splittings, radius, out);

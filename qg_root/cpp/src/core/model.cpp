@@ -54,20 +54,29 @@ double p_quark(double llr, double gluon_fraction) {
   return (1 - gluon_fraction) / (1 - gluon_fraction + gluon_fraction * std::exp(-llr));
 }
 
-/// The calibrated tagger: a linear score, and a table from it to the likelihood ratio.
-struct Lund {
-  Numbers weights, knots, llr, llr_up, llr_down;
-  double offset, ln_pt = 0;
-  std::vector<Fraction> fractions;  // pooled first, then by sample
+/// A place along ascending knots, at which tables are straight between them and constant beyond.
+class Place {
+ public:
+  Place(const Numbers& knots, double x) {
+    const std::size_t above = std::upper_bound(knots.begin(), knots.end(), x) - knots.begin();
+    left_ = above ? above - 1 : 0, right_ = std::min(above, knots.size() - 1);
+    share_ = left_ == right_ ? 0 : (x - knots[left_]) / (knots[right_] - knots[left_]);
+  }
+  double in(const Numbers& table) const {
+    return table[left_] + share_ * (table[right_] - table[left_]);
+  }
 
-  explicit Lund(const Json& json)
-      : weights(feature_names().size()),
-        knots(numbers(json, "knots")),
-        llr(numbers(json, "llr", knots.size())),
-        llr_up(numbers(json, "llr_up", knots.size())),
-        llr_down(numbers(json, "llr_down", knots.size())),
-        offset(json.at("offset")),
-        fractions{json.at("pooled").get<Fraction>()} {
+ private:
+  std::size_t left_, right_;
+  double share_;
+};
+
+/// Linear in the features and in ln pT, plus a trend in |y|.
+struct Score {
+  Numbers weights, rapidity_knots{0}, rapidity_trend{0};
+  double offset, ln_pt = 0;
+
+  explicit Score(const Json& json) : weights(feature_names().size()), offset(json.at("offset")) {
     const auto& names = feature_names();
     for (const auto& [name, weight] : json.at("weights").items()) {
       const auto found = std::find(names.begin(), names.end(), name);
@@ -75,26 +84,47 @@ struct Lund {
         throw Error("the model uses the feature '" + name + "', which this release lacks");
       (found == names.end() ? ln_pt : weights[found - names.begin()]) = weight;
     }
+    if (!json.contains("rapidity_knots")) return;  // format 1
+    rapidity_knots = numbers(json, "rapidity_knots");
+    rapidity_trend = numbers(json, "rapidity_trend", rapidity_knots.size());
+  }
+
+  double of(const Jet& jet, const float* features) const {
+    const double trend = Place(rapidity_knots, jet.abs_y).in(rapidity_trend);
+    return std::inner_product(weights.begin(), weights.end(), features,
+                              offset + ln_pt * std::log(double(jet.pt)) + trend);
+  }
+};
+
+/// The calibrated tagger: a score, and a table from it to the likelihood ratio.
+struct Lund {
+  Score score, without_charge;
+  Numbers knots, llr, llr_up, llr_down;
+  std::vector<Fraction> fractions;  // pooled first, then by sample
+
+  explicit Lund(const Json& json)
+      : score(json),
+        without_charge(json.value("without_charge", Json()).is_null() ? json
+                                                                      : json["without_charge"]),
+        knots(numbers(json, "knots")),
+        llr(numbers(json, "llr", knots.size())),
+        llr_up(numbers(json, "llr_up", knots.size())),
+        llr_down(numbers(json, "llr_down", knots.size())),
+        fractions{json.at("pooled").get<Fraction>()} {
     for (const Json& fraction : json.at("fractions"))
       fractions.push_back(fraction.is_null() ? fractions[0] : fraction.get<Fraction>());
   }
 
   void tag(Tag& tag, const Jet& jet, const float* features) const {
-    const double score = std::inner_product(weights.begin(), weights.end(), features,
-                                            offset + ln_pt * std::log(double(jet.pt)));
-    const std::size_t above = std::upper_bound(knots.begin(), knots.end(), score) - knots.begin();
-    const auto at_score = [&](const Numbers& table) {
-      if (above == 0 || above == knots.size()) return above ? table.back() : table.front();
-      const double share = (score - knots[above - 1]) / (knots[above] - knots[above - 1]);
-      return table[above - 1] + share * (table[above] - table[above - 1]);
-    };
+    const double value = (features[kChargedFeature] < 0 ? without_charge : score).of(jet, features);
+    const Place place(knots, value);
     const Fraction& gluons = fractions.at(jet.sample + 1);
-    tag.score = score;
-    tag.llr = at_score(llr);
-    tag.p_quark = p_quark(at_score(llr), gluons.value);
+    tag.score = value;
+    tag.llr = place.in(llr);
+    tag.p_quark = p_quark(place.in(llr), gluons.value);
     // More quarks are fewer gluons.
-    tag.p_quark_up = p_quark(at_score(llr_down), gluons.low);
-    tag.p_quark_down = p_quark(at_score(llr_up), gluons.high);
+    tag.p_quark_up = p_quark(place.in(llr_down), gluons.low);
+    tag.p_quark_down = p_quark(place.in(llr_up), gluons.high);
   }
 };
 
@@ -168,7 +198,12 @@ int Model::sample(const std::string& name) const {
     if (data_->samples[i] == name) return i;
     known += data_->samples[i] + ", ";
   }
-  if (name.empty() || name == "pooled") return -1;
+  if (name == "pooled") return -1;
+  if (name.empty())
+    throw Error(
+        "qg_pQuark depends on the gluon fraction, and the model has one for each sample; "
+        "give as the sample one of " +
+        known + "or pooled for all of them together");
   throw Error("the model has no sample '" + name + "'; choose among " + known + "pooled");
 }
 

@@ -14,7 +14,7 @@ double smearing_width(double pt) {
 
 void smear(const Constituents& jet, double scale, std::uint64_t seed, std::uint64_t event_key,
            Constituents& smeared) {
-  smeared.reset(Coordinates::PtEtaPhiM);
+  smeared.reset(Coordinates::PtEtaPhiM, jet.knows_charge());
   for (std::size_t i = 0; i < jet.size(); ++i) {
     Momentum p = to_pt_eta_phi_m(jet.momenta()[i], jet.coordinates());
     const std::uint64_t key = mix_number(mix_number(mix_number(event_key, p[0]), p[1]), p[2]);

@@ -74,7 +74,9 @@ ROOT::RDF::RNode define_tags(ROOT::RDF::RNode frame, const Model& model, const L
                              const std::string& sample) {
   Recipe recipe = model.recipe();
   recipe.trusted = model.is_trusted();
-  if (!sample.empty()) recipe.regions = {Region{model.sample(sample)}};
+  // Unless the samples' selections tell them apart, only the caller knows which these jets are.
+  const bool unknown = recipe.features && recipe.regions.at(0).sample < 0;
+  if (unknown || !sample.empty()) recipe.regions = {Region{model.sample(sample)}};
   Tagging tagging(frame, layout, recipe, model);
   for_each_branch(true, [&](const char* name, auto field) { tagging.define(name, field); });
   return tagging.node;

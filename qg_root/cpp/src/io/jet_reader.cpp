@@ -23,6 +23,12 @@ void expect(const Handle& column, Shape shape) {
               std::to_string(expected) + " are needed; name a column of the same collection");
 }
 
+bool tells_charge(const Layout& layout) {
+  return std::all_of(layout.constituents.begin(), layout.constituents.end(), [](const auto& c) {
+    return c.neutral || !c.charge.empty() || !c.pdg_id.empty();
+  });
+}
+
 /// The charged particles that live long enough to be in a jet.
 bool has_charge(int pdg_id) {
   constexpr int kCharged[] = {11, 13, 15, 211, 321, 411, 431, 521, 2212, 3112, 3222, 3312, 3334};
@@ -41,7 +47,7 @@ JetReader::JetReader(Columns& columns, const Layout& layout, const Recipe& recip
       radius_(recipe.radius),
       min_pt_(recipe.min_constituent_pt),
       charged_only_(recipe.charged_only),
-      reads_charge_(recipe.charged_only || recipe.charges),
+      reads_charge_(recipe.charged_only || (recipe.charges && tells_charge(layout))),
       pt_(columns.read(layout.jets.pt)),
       eta_(columns.read(layout.jets.eta)),
       y_(columns.read(layout.jets.y)),
@@ -90,10 +96,7 @@ JetReader::Source JetReader::attach(Columns& columns, const ParticleColumns& c) 
     source.charge = columns.read(c.charge);
     if (!source.charge) source.pdg_id = columns.read(c.pdg_id);
     if (!source.charge && !source.pdg_id)
-      throw BadSetting(
-          charged_only_ ? "charged_only needs the constituents' charge or PDG id; name that column"
-                        : "the model needs the constituents' charge or PDG id; name that column, "
-                          "or fit a model with fit.features: no_charge");
+      throw BadSetting("charged_only needs the constituents' charge or PDG id; name that column");
   }
   for (const Handle& column : source.momentum)
     expect(column, layout_.link == Link::Nested ? Shape::Nested : Shape::Array);
@@ -221,7 +224,7 @@ bool JetReader::charged(const Source& source, int i) const {
 }
 
 void JetReader::gather(std::size_t jet, Constituents& out, bool cuts) const {
-  out.reset(sources_[0].coordinates);
+  out.reset(sources_[0].coordinates, reads_charge_);
   for (std::size_t at = offsets_[jet]; at < offsets_[jet + 1]; ++at) {
     const auto [s, i] = members_.empty() ? Member{0, int(at)} : members_[at];
     if (i < 0 && references_) continue;  // see lacks_constituents()

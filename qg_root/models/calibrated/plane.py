@@ -4,10 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qg_root.models.lund.binned import BinJets
-from qg_root.models.lund.features import LUND_ANGLES, LUND_CELLS, LUND_KTS
-from qg_root.models.lund.types import LundTagger
-from qg_root.models.lund.weighted import Floats
+from qg_root.models.calibrated import weighted
+from qg_root.models.calibrated.jets import BinJets
+from qg_root.models.calibrated.types import BinTagger
+from qg_root.models.histogram import Floats
+
+LUND_ANGLES = (1.0, 4.0, 16.0, 64.0)  # R0 / angle at the cells' centres
+LUND_KTS = (0.125, 0.5, 2.0, 8.0)  # GeV
+LUND_CELLS = tuple(
+    f"lund_angle{a}_kt{k}" for a in range(len(LUND_ANGLES)) for k in range(len(LUND_KTS))
+)
 
 
 @dataclass(frozen=True)
@@ -21,26 +27,23 @@ class LundPlane:
     y_label: str = r"$\ln(k_T\,/\,\mathrm{GeV})$"
 
 
-def lund_plane_weights(tagger: LundTagger) -> LundPlane:
+def lund_plane_weights(tagger: BinTagger) -> LundPlane:
     """How much one more primary emission in each cell moves the score, on average."""
     values = np.reshape(tagger.lund_plane, (len(LUND_ANGLES), len(LUND_KTS))).T
     return LundPlane(_edges(LUND_ANGLES).clip(0), _edges(LUND_KTS), values)
 
 
-def emission_effects(jets: BinJets, score: Floats) -> list[float]:
+def emission_effects(jets: BinJets, score: Floats) -> Floats:
     """Regress the score on the cells' counts.
 
     The cells' own weights would mislead, since an emission moves most other features too.
     """
-    cells = [c for c, name in enumerate(LUND_CELLS) if name in jets.names]
-    columns = [jets.names.index(LUND_CELLS[c]) for c in cells]
-    counts = jets.x[:, columns] * jets.scale[columns]
-    weighted_counts = counts.T * jets.weight
+    counts = jets.columns(LUND_CELLS)
+    counts -= jets.kinematics @ jets.slopes(counts)
+    counts -= weighted.mean(counts, jets.weight)
+    weighed = counts.T * jets.weight
     # The identity pulls a cell that hardly any jet reaches towards no effect.
-    normal = weighted_counts @ counts + np.eye(len(cells))
-    effects = np.zeros(len(LUND_CELLS))
-    effects[cells] = np.linalg.pinv(normal) @ (weighted_counts @ score)
-    return [float(effect) for effect in effects]
+    return np.asarray(np.linalg.solve(weighed @ counts + np.eye(len(weighed)), weighed @ score))
 
 
 def _edges(centres: tuple[float, ...]) -> Floats:

@@ -1,0 +1,103 @@
+"""Labelled jets for benchmarks. Labels compose samples and score tags; no fit sees them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+from threadpoolctl import threadpool_limits
+
+from qg_root.config import NO_LIMIT, Fit, SoftDrop
+from qg_root.config_file import load_config
+from qg_root.models.binning import Bin
+from qg_root.models.calibrated.demixing import scores
+from qg_root.models.calibrated.fit import fit_taggers
+from qg_root.models.calibrated.prior import load_ensemble
+from qg_root.models.calibrated.types import BinTagger, TrainingJets
+from qg_root.models.histogram import Floats
+from qg_root.models.validation import GLUON, flavour_class
+from qg_root.stages.calibrating import training_jets
+from qg_root.stages.job import open_job
+
+EVERYTHING = Bin((0, NO_LIMIT), (0, NO_LIMIT))
+
+
+@dataclass(frozen=True)
+class Labelled:
+    jets: TrainingJets
+    flavour: NDArray[np.intp]  # an index into FLAVOURS
+
+    @classmethod
+    def read(cls, paths: Sequence[Path], **settings: Any) -> "Labelled":
+        """Each file as a sample, in one bin. `settings` are keys of a config."""
+        samples = {str(index): path for index, path in enumerate(paths)}
+        with TemporaryDirectory() as scratch:
+            config = settings | {
+                "input": {"samples": samples, "weight": None} | settings.get("input", {}),
+                "output": Path(scratch) / "out",
+                "bins": {"pt": EVERYTHING.pt, "abs_y": EVERYTHING.abs_y},
+            }
+            with open_job(load_config(config), "run") as job:
+                draw = job.measure([SoftDrop()], features=True)[1].draw
+        return cls(training_jets(draw, job.jet_radius), flavour_class(draw.jets["flavour"]))
+
+    def __getitem__(self, rows: Any) -> "Labelled":
+        columns = {field.name: getattr(self.jets, field.name) for field in fields(self.jets)}
+        kept = {name: x[rows] for name, x in columns.items() if isinstance(x, np.ndarray)}
+        return Labelled(replace(self.jets, **kept), self.flavour[rows])
+
+    @property
+    def gluon_fractions(self) -> Floats:
+        """Of each sample's jets that match a parton."""
+        matched, sample = self.jets.weight * (self.flavour <= GLUON), self.jets.sample
+        return np.bincount(sample, matched * (self.flavour == GLUON)) / np.bincount(sample, matched)
+
+    def composed(
+        self, truths: Sequence[float], most: int, seed: int, spare: float = 0
+    ) -> tuple["Labelled", "Labelled"]:
+        """Samples of equal size and these gluon fractions, and a balanced set of spare jets."""
+        random = np.random.default_rng(seed)
+        quarks, gluons = (
+            random.permutation(np.flatnonzero(own))
+            for own in (self.flavour < GLUON, self.flavour == GLUON)
+        )
+        spared = int(spare * min(quarks.size, gluons.size))
+        test, quarks, gluons = (
+            np.r_[quarks[:spared], gluons[:spared]],
+            quarks[spared:],
+            gluons[spared:],
+        )
+        demand = np.array([len(truths) - sum(truths), sum(truths)]).clip(1e-9)
+        size = min(most / len(truths), *([quarks.size, gluons.size] / demand))
+        rows = []
+        for truth in truths:
+            g, q = int(size * truth), int(size * (1 - truth))
+            rows.append(np.r_[gluons[:g], quarks[:q]])
+            gluons, quarks = gluons[g:], quarks[q:]
+        train = self[np.concatenate(rows)]
+        train.jets.sample[:] = np.repeat(np.arange(len(rows)), [own.size for own in rows])
+        return train, self[test]
+
+    def fit(self, settings: Fit | None = None, without: str = "") -> BinTagger:
+        """`without` names a generator, or a family of them, to leave out of the prior."""
+        settings, sum_w = settings or Fit(), np.bincount(self.jets.sample, self.jets.weight)[None]
+        ensemble = load_ensemble(settings.features).without(without)
+        with threadpool_limits(1):
+            (tagger,) = fit_taggers(self.jets, [EVERYTHING], sum_w, settings, (), ensemble).taggers
+        if isinstance(tagger, str):
+            raise SystemExit(tagger)
+        return tagger
+
+    def llr(self, tagger: BinTagger) -> Floats:
+        return np.interp(scores(tagger, self.jets), tagger.knots, tagger.llr)
+
+    def auc(self, llr: Floats) -> float:
+        matched = self.flavour <= GLUON
+        quark = self.flavour[matched] < GLUON
+        return float(
+            (rankdata(llr[matched])[quark].mean() - (quark.sum() + 1) / 2) / (~quark).sum()
+        )

@@ -1,0 +1,1 @@
+"""The calibrated quark/gluon tagger, fitted without labels. docs/tagger.md gives the method."""

@@ -1,0 +1,129 @@
+"""All gluon fractions as one Gaussian, with each source of uncertainty kept apart."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from qg_root.models.calibrated.bin_fit import BinSolution, own_covariances, prior_shifts
+from qg_root.models.calibrated.prior import Tuning
+from qg_root.models.calibrated.types import Fraction
+from qg_root.models.calibrated.weighted import Indices
+from qg_root.models.histogram import Floats
+
+#: How far a fraction's slope in ln pT may wander over one unit of it. The data choose among these.
+#: The least is about what parton densities alone do.
+BENDS = np.geomspace(0.05, 5, 9)
+
+
+def summarise(mean: float, errors: Mapping[str, float]) -> Fraction:
+    """The posterior of a Gaussian measurement, under a prior that is flat on [0, 1].
+
+    A measurement far outside that range is taken to lie one σ outside, or it would seem precise.
+
+    >>> found = summarise(0.5, {"stat": 0.03, "generator": 0.04})
+    >>> round(found.low, 3), round(found.high_95, 3)
+    (0.45, 0.598)
+    """
+    error = float(np.linalg.norm(list(errors.values())))
+    mean = float(np.clip(mean, -error, 1 + error))
+    grid = np.linspace(max(mean - 6 * error, 0), min(mean + 6 * error, 1), 4001)
+    density = np.exp(-0.5 * ((grid - mean) / error) ** 2)
+    density /= density.sum()
+    order = np.argsort(-density, kind="stable")
+    inner, outer = (grid[order[density[order].cumsum() <= level]] for level in (0.6827, 0.95))
+    median = np.interp(0.5, density.cumsum() - density / 2, grid)
+    ends = (float(inner.min()), float(inner.max()), float(outer.min()), float(outer.max()))
+    model = float(np.sqrt(max(error**2 - errors["stat"] ** 2, 0)))
+    return Fraction(float(median), *ends, errors["stat"], model, dict(errors))
+
+
+@dataclass(frozen=True)
+class Fractions:
+    """An entry for each sample in each bin where it is fitted."""
+
+    bin: Indices
+    sample: Indices
+    ln_pt: Floats
+    mean: Floats
+    sources: dict[str, Floats]  # covariance matrices
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return np.asarray(sum(self.sources.values()))
+
+    def average(self, weights: Floats) -> Fraction:
+        """Of the entries, in these proportions."""
+        used = np.flatnonzero(weights)
+        shares, block = weights[used] / weights.sum(), np.ix_(used, used)
+        variances = {name: shares @ matrix[block] @ shares for name, matrix in self.sources.items()}
+        errors = {name: float(np.sqrt(max(v, 0))) for name, v in variances.items()}
+        return summarise(shares @ self.mean[used], errors)
+
+    def constrained(self, name: str, design: Floats, values: Floats, errors: Floats) -> Self:
+        """Given that `design @ fractions` is `values`, within independent `errors`."""
+        cross = design @ self.covariance
+        gain = np.linalg.solve(cross @ design.T + np.diag(errors**2), cross).T
+        kept = (np.eye(self.mean.size) - gain @ design).astype(np.float32)
+        sources = {source: kept @ matrix @ kept.T for source, matrix in self.sources.items()}
+        sources[name] = (gain * errors**2 @ gain.T).astype(np.float32)
+        return replace(self, mean=self.mean + gain @ (values - design @ self.mean), sources=sources)
+
+    def smoothed(self, row: Indices) -> Self:
+        """With each sample's fraction smooth in ln pT along the entries of one `row` of bins."""
+        bends = []
+        for pair in np.unique(np.transpose([row, self.sample]), axis=0):
+            own = np.flatnonzero((row == pair[0]) & (self.sample == pair[1]))
+            steps = np.diff(self.ln_pt[own]).clip(0.02)[:, None]
+            slopes = np.diff(1.0 * (own[:, None] == np.arange(row.size)), axis=0) / steps
+            bends.append(np.diff(slopes, axis=0) / np.sqrt((steps[1:] + steps[:-1]) / 2))
+        design = np.vstack(bends)
+        if not design.size:
+            return self
+        noise, axes = np.linalg.eigh(design @ self.covariance @ design.T)
+        variance = noise.clip(0) + BENDS[:, None] ** 2
+        misfit = ((self.mean @ design.T @ axes) ** 2 / variance + np.log(variance)).sum(1)
+        errors = np.full(len(design), BENDS[misfit.argmin()])
+        return self.constrained("smoothness", design, np.zeros(len(design)), errors)
+
+
+def unmatched_share(pt: Floats | float, tuning: Tuning) -> Floats:
+    """Of the jets, those without a hard parton: between none and twice this, by the selection."""
+    most, power, _ = tuning.unmatched
+    return np.asarray(most / 2 * (np.maximum(pt, 20) / 100) ** -power)
+
+
+def with_unmatched(fractions: Floats, pt: float, tuning: Tuning) -> Floats:
+    """The share of all jets that radiate like gluons, given that of the hard partons' jets."""
+    return np.asarray(fractions + unmatched_share(pt, tuning) * (tuning.unmatched[2] - fractions))
+
+
+def collect(
+    solved: Mapping[int, BinSolution], samples: Mapping[int, Indices], tuning: Tuning
+) -> Fractions:
+    """The bins' fractions as the likelihood gives them, before anything ties them together."""
+    likelihoods = [solution.likelihood for solution in solved.values()]
+    sample = np.concatenate([samples[index] for index in solved])
+    sizes = [samples[index].size for index in solved]
+    pt = np.repeat([solution.jets.pt for solution in solved.values()], sizes)
+    together = np.exp(-np.abs(np.log(pt / pt[:, None])) / tuning.coherence)
+
+    unmatched = unmatched_share(pt, tuning)
+    scale = 1 / (1 - unmatched)
+    mean = np.concatenate([found.unknowns[found.fractions] for found in likelihoods])
+    mean = (mean - unmatched * tuning.unmatched[2]) * scale
+
+    def stored(covariance: Floats) -> Floats:
+        return np.asarray(covariance * np.outer(scale, scale), np.float32)
+
+    own, shared = list(map(own_covariances, likelihoods)), list(map(prior_shifts, likelihoods))
+    sources = {name: stored(block_diag(*(found[name] for found in own))) for name in own[0]}
+    shifts = {name: np.vstack([found[name] for found in shared]) for name in shared[0]}
+    by_sample = np.eye(sample.max() + 1)[sample]
+    lever = unmatched * (tuning.unmatched[2] - mean.clip(0, 1)) / np.sqrt(3)
+    shifts["unmatched"] = lever[:, None] * by_sample
+    sources |= {name: stored(shift @ shift.T * together) for name, shift in shifts.items()}
+    return Fractions(np.repeat(list(solved), sizes), sample, np.log(pt), mean, sources)

@@ -1,0 +1,98 @@
+"""One bin's jets, made ready for the fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qg_root.models.calibrated import weighted
+from qg_root.models.calibrated.features import FeatureSet
+from qg_root.models.calibrated.types import TrainingJets
+from qg_root.models.calibrated.weighted import Indices
+from qg_root.models.histogram import Floats
+
+#: The detector's trends in |y| are straight between these, which lie around a tracker's end.
+#: Further in, a trend comes from flavour, and is kept.
+RAPIDITY_KNOTS = np.array([2, 2.5, 3, 5])
+
+_CELLS = 5  # along pT and along |y|, in which samples are compared
+_OFFSET = 0.1  # is added to each control, so that one which is always 0 has a logarithm
+
+
+@dataclass(frozen=True)
+class SampleJets:
+    """One sample's jets, scaled to the bin's mean pT and rapidity."""
+
+    radiation: Floats
+    controls: Floats  # (jet, control); the last one is the jets' radius
+    weight: Floats  # as counts
+
+
+@dataclass(frozen=True)
+class BinJets:
+    names: tuple[str, ...]
+    features: NDArray[np.float32]  # (jet, name)
+    kinematics: Floats  # (jet, term): ln pT, and a ramp between each two RAPIDITY_KNOTS
+    abs_y: Floats
+    weight: Floats  # as counts, in each sample
+    sample: Indices  # 0, 1, 2… for the samples that are fitted here
+    radius: float
+
+    @classmethod
+    def of(cls, jets: TrainingJets, by_sample: list[Indices]) -> "BinJets":
+        rows = np.concatenate(by_sample)
+        ramps = np.clip(jets.abs_y[rows, None], RAPIDITY_KNOTS[:-1], RAPIDITY_KNOTS[1:])
+        return cls(
+            jets.feature_names,
+            jets.features[rows],
+            np.column_stack([np.log(jets.pt[rows]), ramps - RAPIDITY_KNOTS[:-1]]),
+            jets.abs_y[rows],
+            np.concatenate([weighted.as_counts(jets.weight[own]) for own in by_sample]),
+            np.repeat(np.arange(len(by_sample)), [own.size for own in by_sample]),
+            jets.radius,
+        )
+
+    @property
+    def pt(self) -> float:
+        return float(np.exp(weighted.mean(self.kinematics[:, 0], self.weight)))
+
+    @property
+    def members(self) -> NDArray[np.bool_]:
+        """As (sample, jet)."""
+        return np.asarray(self.sample == np.arange(self.sample[-1] + 1)[:, None])
+
+    def columns(self, names: tuple[str, ...]) -> Floats:
+        return self.features[:, [self.names.index(name) for name in names]].astype(float)
+
+    def summed(self, weights: dict[str, float]) -> Floats:
+        return np.asarray(self.columns(tuple(weights)) @ list(weights.values()))
+
+    def slopes(self, values: Floats) -> Floats:
+        """Of `values` in each kinematic term, within samples: between them, flavour differs too."""
+        centres = np.array([weighted.mean(self.kinematics, self.weight * m) for m in self.members])
+        within = self.kinematics - centres[self.sample]
+        weighed = within.T * self.weight
+        # The identity pulls a term in which the jets hardly vary towards no slope.
+        return np.asarray(
+            np.linalg.solve(weighed @ within + np.eye(len(weighed)), weighed @ values)
+        )
+
+    def local_sizes(self) -> Floats:
+        """As (sample, jet): how many of the sample's jets have about that jet's pT and |y|."""
+        cell = np.zeros(self.sample.size, np.intp)
+        for values in (self.kinematics[:, 0], self.abs_y):
+            edges = np.quantile(values, np.arange(1, _CELLS) / _CELLS)
+            cell = cell * _CELLS + np.searchsorted(edges, values)
+        sizes = np.array([np.bincount(cell, self.weight * m) for m in self.members], float)
+        return np.asarray(sizes.clip(1e-9)[:, cell])
+
+    def by_sample(self, features: FeatureSet) -> list[SampleJets]:
+        controls = self.columns(features.controls)
+        logarithms = [name.startswith("ln_") for name in features.controls]
+        controls[:, logarithms] = np.exp(controls[:, logarithms] / 2)
+        values = np.column_stack([self.summed(features.radiation(self.pt)), controls + _OFFSET])
+        # Widths grow with means, so trends are divided out and not subtracted.
+        relative = self.slopes(values) / weighted.mean(values, self.weight)
+        values *= np.exp((weighted.mean(self.kinematics, self.weight) - self.kinematics) @ relative)
+        values = np.column_stack([values, np.full(len(values), self.radius)])
+        return [SampleJets(values[m, 0], values[m, 1:], self.weight[m]) for m in self.members]

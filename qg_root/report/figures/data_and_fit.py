@@ -1,0 +1,69 @@
+"""The data against the calibrated tagger's fit, in every bin."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from qg_root.report.figures import canvas
+from qg_root.report.figures.canvas import CLASSES, DATA, SERIES, Plot, floats, literal
+from qg_root.report.labels import Section
+
+CAPTION = (
+    "The data against the fit, with their ratio below. The first and the last cell hold all jets "
+    "beyond them. With one sample, the dashed lines are its quarks and its gluons."
+)
+
+
+def _with_ratio(axes: Axes) -> Axes:
+    cell = axes.get_subplotspec()
+    assert cell
+    rows = cell.subgridspec(2, 1, height_ratios=(3, 1), hspace=0)
+    axes.set_subplotspec(rows[0])
+    ratio = axes.figure.add_subplot(rows[1])
+    ratio.set(xlabel="Radiation", ylabel="Data / fit", ylim=(0.55, 1.45), yticks=[0.75, 1, 1.25])
+    ratio.axhline(1, color="grey", lw=0.8)
+    return ratio
+
+
+def _sample(axes: Axes, ratio: Axes, fit: Section, name: str, colour: str) -> None:
+    inner = floats(fit["edges"])
+    step = inner[1] - inner[0]
+    edges = np.r_[inner[0] - step, inner, inner[-1] + step]
+    data, centres = floats(fit["data"]), edges[1:] - step / 2
+    total = floats([fit[part] for part in ("quarks", "gluons", "outliers")]).sum(0)
+    error, unit = np.sqrt(data.clip(0)), data.sum() * step
+    label = rf"{name}$\chi^2$/ndf = {fit['chi2']:.0f}/{fit['ndf']:.0f}, p = {fit['p_value']:.2g}"
+    axes.stairs(total / unit, edges, color=colour)
+    axes.errorbar(centres, data / unit, error / unit, fmt=".", color=colour, label=label)
+    for kind, own_colour in () if name else CLASSES:
+        axes.stairs(floats(fit[f"{kind}s"]) / unit, edges, color=own_colour, ls="--")
+    expected = np.where(total >= 1, total, np.nan)
+    ratio.errorbar(centres, data / expected, error / expected, fmt=".", color=colour)
+
+
+def _bins(bins: list[Section], names: list[str], panels: list[Axes]) -> None:
+    several = len(names) > 1
+    for bin, axes in zip(bins, panels, strict=True):
+        ratio = _with_ratio(axes)
+        for name, sample, colour in zip(
+            names, bin["samples"], cycle(SERIES if several else [DATA])
+        ):
+            if sample["fit"]:
+                _sample(axes, ratio, sample["fit"], f"{literal(name)}: " * several, colour)
+        axes.set(ylabel="Density", title=canvas.title(bin), xticks=[])
+        ratio.set_xlim(axes.get_xlim())
+        axes.locator_params("y", nbins=3, prune="lower")
+        ratio.locator_params("x", nbins=4)
+        canvas.headroom(axes, 1.25 + 0.1 * min(len(names), 5), fontsize=9)
+
+
+def plots(results: Section) -> Iterator[Plot]:
+    bins = [bin for bin in results["bins"] if any(s.get("fit") for s in bin["samples"])]
+    names = [sample["name"] for sample in results["samples"]]
+    for page, first in enumerate(range(0, len(bins), canvas.MOST_PANELS), 1):
+        shown = bins[first : first + canvas.MOST_PANELS]
+        name = "tagger_fit" + f"_{page}" * (page > 1)
+        yield Plot(name, "The tagger", CAPTION, partial(_bins, shown, names), len(shown))
