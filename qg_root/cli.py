@@ -48,6 +48,11 @@ def _parser() -> argparse.ArgumentParser:
         added.add_argument(
             "--puppi", action=argparse.BooleanOptionalAction, help="if the data do not show it"
         )
+        added.add_argument(
+            "--keep-partial-jets",
+            action=argparse.BooleanOptionalAction,
+            help="count jets that lack constituents as they are stored",
+        )
 
     reading(command("init", "inspect files and print a config for them"))
     for name, text in (

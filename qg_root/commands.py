@@ -16,7 +16,8 @@ def _config(path: str, arguments: Namespace) -> "Config":
 
 
 def _reading(arguments: Namespace) -> dict[str, Any]:
-    return {key: getattr(arguments, key) for key in ("tree", "jets", "radius", "units", "puppi")}
+    keys = ("tree", "jets", "radius", "units", "puppi", "keep_partial_jets")
+    return {key: value for key in keys if (value := getattr(arguments, key)) is not None}
 
 
 def init(arguments: Namespace) -> None:
@@ -79,7 +80,10 @@ def apply(arguments: Namespace) -> None:
             progress=progress,
         )
     where = f"Friends are in {applied.friends[0].parent}"
-    doubts = input_doubts(map(vars, applied.doubts))
+    doubts = [
+        doubt.replace("set input.keep_partial_jets: true", "pass --keep-partial-jets")
+        for doubt in input_doubts(map(vars, applied.doubts))
+    ]
     counts = jet_counts(applied.jets, "tagged")
     print(counts, *applied.reading, *applied.notes, *doubts, where, sep="\n")
 

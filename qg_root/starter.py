@@ -69,6 +69,8 @@ def _settled(sources: Sequence[Source], reading: Reading) -> Iterator[str]:
     yield _radius_line(sources, reading)
     if first.clustered_here:
         yield "min_jet_pt: 20  # GeV"
+    if reading.keep_partial_jets:
+        yield "keep_partial_jets: true  # as you gave it"
 
     ratios = first.pt_ratios
     closes = f"constituents sum to {np.median(ratios):.4g} × the jet's pT" if ratios.size else ""

@@ -111,7 +111,8 @@ def _aspen(path: Path) -> Iterator[dict[str, Any]]:
             raise FormatError("it has no PFCands of shape (jets, particles, 11)")
         jets, tables = len(file["PFCands"]), [name for name in ASPEN_TABLES if name in file]
         for name in tables:
-            shape, width = getattr(file[name], "shape", ()), len(ASPEN_TABLES[name])
+            shape: tuple[int, ...] = getattr(file[name], "shape", ())
+            width = len(ASPEN_TABLES[name])
             # Other productions have more in event_info, in another order.
             fits = shape[1:] == (width,) if name == "event_info" else shape[1:] >= (width,)
             if not (len(shape) == 2 and shape[0] == jets and fits):

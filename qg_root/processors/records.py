@@ -81,8 +81,8 @@ def _split(source: Source, recipe: Recipe, regions: Sequence[Region], trusted: b
     unused = {} if recipe.smearing else {"seed": 0}  # so that a new seed reuses the records
     settings = to_json(source.layout), to_json(plain(recipe) | own | unused), trusted
     return [
-        Task(file.path, file.tree, file.identity, file.stamp, *span, *settings)
-        for span in pairwise(edges)
+        Task(file.path, file.tree, file.identity, file.stamp, begin, end, *settings)
+        for begin, end in pairwise(edges)
     ]
 
 

@@ -22,7 +22,7 @@ COLUMNS = {
     "constituents": {"pt": "PFCands_pt", "y": "PFCands_eta", "phi": "PFCands_phi"},
     "jets": {"pt": "Jet_pt"},
 }
-#: Another value for each key. Those of `fit`, `scan` and `studies` do nothing to a count.
+#: Another value for each key. Most of `fit`, `scan` and `studies` do nothing to a count.
 CHANGES = {
     "input.tree": "Other",
     "input.jets": "FatJet",
@@ -133,6 +133,29 @@ def test_each_key(inputs, used, tmp_path, key):
     assert outcome(inputs, changed(key), reused) == fresh
     unseen = ("min_jet_pt", "skip_bad_files", "test_fraction", "distributions", "engine", "threads")
     assert (fresh == used[1]) == key.endswith(unseen)
+
+
+FIT_CHANGES = {
+    "scan": {"z_cut": [0.005, 0.02], "beta": -0.5, "theta_cut": 0.01},
+    "fit": {"tagger": "poisson", "features": "no_charge", "priors": "leading_log"},
+}
+
+
+def test_each_key_of_a_fit(tmp_path):
+    path = files.write(tmp_path / "jets.root", files.jets(3000))
+
+    def fitted(output, **more):
+        results = jobs.run(path, tmp_path / output, **more)
+        return results["model"], files.friend(tmp_path / output).tolist()
+
+    keys = {"scan": {"z_cut": [0.007, 0.01], "beta": -1}, "fit": {}}
+    seen = [fitted("reused", **keys)]
+    for section, changes in FIT_CHANGES.items():
+        for key, value in changes.items():
+            other = keys | {section: keys[section] | {key: value}}
+            seen.append(fitted(key, **other))
+            assert fitted("reused", **other) == seen[-1]
+            assert seen[-1] not in seen[:-1]
 
 
 @settings(max_examples=10)

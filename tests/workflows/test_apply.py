@@ -64,6 +64,16 @@ def test_the_sample_sets_the_prior_but_not_the_ratio(two_samples, tmp_path):
         apply_model(two_samples / "out", "embedded://herwig", tmp_path, sample="z")
 
 
+def test_jets_that_lack_constituents(demo, tmp_path):
+    jets = files.jets(100)
+    counts = ak.num(jets.part) + (jets.event % 10 == 0)
+    path = files.write(tmp_path / "jets.root", ak.with_field(jets, counts, "jet_nparticles"))
+    assert "pass --keep-partial-jets" in jobs.succeeds("apply", demo, path, "-o", tmp_path)
+    np.testing.assert_array_equal(files.friend(tmp_path).qg_status, 6 * (jets.event % 10 == 0))
+    jobs.succeeds("apply", demo, path, "-o", tmp_path, "--keep-partial-jets")
+    np.testing.assert_array_equal(files.friend(tmp_path).qg_llr, files.friend(demo).qg_llr[:100])
+
+
 def test_another_radius_is_refused(demo, tmp_path):
     branches = files.pfnano(files.jets(100))
     fat = {name.replace("Jet", "FatJet"): x for name, x in branches.items()}
