@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(qg_root VERSION 1.0.0 LANGUAGES CXX)
+project(qg_root VERSION 1.1.0 LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

@@ -1,4 +1,4 @@
-"""Quark/gluon jet tagging without truth labels or simulation.
+"""Quark/gluon jet tagging without labels or simulation of your jets.
 
 Each name is imported on first use, so that `import qg_root` is instant and loads no ROOT.
 """

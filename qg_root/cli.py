@@ -26,7 +26,7 @@ def _bounded(kind: type[T], low: T, high: T) -> Callable[[str], T]:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="qg-root", description="Tell quark jets from gluon jets without labels or simulation."
+        prog="qg-root", description="Tell quark jets from gluon jets without labels."
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 

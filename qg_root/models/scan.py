@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.mixture import MixtureFit
 
-AUC_TOLERANCE = 0.015
+AUC_TOLERANCE = 0.01
 
 
 def choose_point(fits: Sequence[MixtureFit]) -> int:

@@ -43,14 +43,19 @@ def test_the_default_tagger_is_strong_and_calibrated(demo):
     p_quark, test = files.flat(found.qg_pQuark), files.flat(found.qg_heldOut) == 1
     assert test.mean() == pytest.approx(0.2, abs=0.01)
     pairs = (quark & test).sum() * (~quark & test).sum()
-    auc = stats.mannwhitneyu(p_quark[quark & test], p_quark[~quark & test]).statistic / pairs
+
+    def auc_of(values):
+        return stats.mannwhitneyu(values[quark & test], values[~quark & test]).statistic / pairs
+
+    auc = auc_of(p_quark)
     (bin,) = Results.load(demo)["bins"]
     assert auc > 0.86
     assert bin["validation"]["auc"] == pytest.approx(auc, abs=1e-3)
     assert bin["validation"]["accuracy"] == pytest.approx(
         np.mean((p_quark >= 0.5)[test] == quark[test])
     )
-    assert bin["poisson_validation"]["posterior"]["accuracy"] > 0.70
+    aucs = [row["auc"] for row in bin["scan"]["points"]]
+    assert auc_of(-files.flat(found.qg_nSD)) > max(aucs) - 0.03
     for low in (0, 0.25, 0.5, 0.75):
         inside = (p_quark >= low) & (p_quark < low + 0.25)
         assert quark[inside].mean() == pytest.approx(p_quark[inside].mean(), abs=0.08)
