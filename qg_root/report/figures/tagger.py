@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import cycle, product
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,39 +15,35 @@ from qg_root.report.labels import Section, main_bin
 CHAPTER = "The tagger"
 
 
-def _fractions(results: Section, bins: list[Section], panels: list[Axes]) -> None:
-    (axes,), samples = panels, results["samples"]
-    series = product(enumerate(samples), canvas.by_rapidity(bins).items())
-    labelled = False
-    for ((index, sample), (row_name, row)), colour in zip(series, cycle(SERIES)):
-        known = [bin for bin in row if bin["samples"][index]["gluon_fraction"]]
-        if not known:
-            continue
-        found = [bin["samples"][index] for bin in known]
-        value, low, high, lowest, highest = (
-            floats([each["gluon_fraction"].get(key) for each in found])
-            for key in ("value", "low", "high", "low_95", "high_95")
-        )
-        centre, reach = canvas.pt_points(known)
-        axes.bar(
-            centre - reach[0],
-            highest - lowest,
-            reach.sum(0),
-            lowest,
-            align="edge",
-            color=colour,
-            alpha=0.2,
-        )
-        name = literal(sample["name"]) if len(samples) > 1 else "Fitted"
-        errors = np.abs([low - value, high - value])
-        axes.errorbar(centre, value, errors, reach, "o", color=colour, label=name + row_name)
-        true = floats([(each["validation"] or {}).get("gluon_fraction") for each in found])
-        if np.isfinite(true).any():
-            axes.plot(centre, true, "x", ms=7, c="k", label=None if labelled else "Truth labels")
-            labelled = True
-    axes.set(ylabel="Gluon fraction", ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
-    canvas.pt_axis(axes)
-    axes.legend(loc="upper center", ncols=2, columnspacing=0.8, fontsize=8)
+def _fractions_of(axes: Axes, bins: list[Section], index: int, name: str, colour: str) -> None:
+    known = [bin for bin in bins if bin["samples"][index]["gluon_fraction"]]
+    if not known:
+        return
+    found = [bin["samples"][index] for bin in known]
+    value, low, high, lowest, highest = (
+        floats([each["gluon_fraction"].get(key) for each in found])
+        for key in ("value", "low", "high", "low_95", "high_95")
+    )
+    centre, reach = canvas.pt_points(known)
+    band = centre - reach[0], highest - lowest, reach.sum(0), lowest
+    axes.bar(*band, align="edge", color=colour, alpha=0.2)
+    errors = np.abs([low - value, high - value])
+    axes.errorbar(centre, value, errors, reach, "o", color=colour, label=name)
+    true = floats([(each["validation"] or {}).get("gluon_fraction") for each in found])
+    axes.plot(centre, true, "x", ms=7, mew=1.5, color=colour)
+
+
+def _fractions(samples: list[Section], rows: dict[str, list[Section]], panels: list[Axes]) -> None:
+    for (row_name, row), axes in zip(rows.items(), panels, strict=True):
+        for (index, sample), colour in zip(enumerate(samples), cycle(SERIES)):
+            name = literal(sample["name"]) if len(samples) > 1 else "Fitted"
+            _fractions_of(axes, row, index, name, colour)
+        if any(sample["validation"] for sample in samples):
+            axes.plot([], [], "kx", label="Truth labels")
+        axes.set(ylabel="Gluon fraction", ylim=(0, 1.2), yticks=np.linspace(0, 1, 6))
+        axes.set_title(row_name.lstrip(", "))
+        canvas.pt_axis(axes)
+        axes.legend(loc="upper center", ncols=3, columnspacing=0.8)
 
 
 def _shapes(bin: Section, panels: list[Axes]) -> None:
@@ -109,7 +105,9 @@ def plots(results: Section) -> Iterator[Plot]:
     bin, bins = main_bin(results), [bin for bin in results["bins"] if bin.get("lund")]
     if bins:
         caption = "Gluon fractions, with their 68% intervals as bars and the 95% ones as bands."
-        yield Plot("fractions", CHAPTER, caption, partial(_fractions, results, bins))
+        rows = canvas.by_rapidity(bins)
+        draw = partial(_fractions, results["samples"], rows)
+        yield Plot("fractions", CHAPTER, caption, draw, len(rows))
         caption = (
             "The score of pure quark and gluon jets, found without labels, and the working points."
         )
