@@ -7,6 +7,8 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import files, jobs
 from support.reference import fjcontrib
 
@@ -119,6 +121,24 @@ def test_bytes_left_over_from_a_longer_file_are_harmless(tmp_path, good):
 def test_a_damaged_counter_is_not_needed(tmp_path, good):
     corrupt_last_basket(good, "npart")
     assert np.array_equal(jobs.nsd(good, tmp_path), fjcontrib(files.jets(3000).part))
+
+
+@settings(max_examples=40)
+@given(st.integers(1, 19), st.sampled_from([1, 64, 128]))
+def test_a_flipped_bit_in_a_baskets_header(tmp_path_factory, back, bit):
+    """Unlike the content, the header has no checksum. Its last 19 bytes hold sizes and counts."""
+    folder, jets = tmp_path_factory.mktemp("header"), files.jets(60)
+    path = files.write(folder / "jets.root", jets, basket=20)
+    with uproot.open(path) as file:
+        key = file["tree"]["part_eta"].basket_key(1)
+    content = bytearray(path.read_bytes())
+    content[key.fSeekKey + key.fKeylen - back] ^= bit
+    path.write_bytes(content)
+    try:
+        outcome = jobs.nsd(path, folder).tolist()
+    except UserError as error:
+        outcome = "jets.root" in str(error) and "copy it again" in str(error)
+    assert outcome in (True, fjcontrib(jets.part).tolist())
 
 
 def test_a_glob_that_matches_nothing(tmp_path, good):

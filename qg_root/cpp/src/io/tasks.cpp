@@ -33,6 +33,7 @@ void for_each_entry(const EntryRange& range, Start start) {
       ++entry;
     };
     file.session.throws = true;
+    if (file.columns()) file.columns()->start_reading(range.begin, range.end);
     columns.node().Foreach(step, {columns.ready()});
     file.session.throws = false;
     if (entry != range.end || !file.session.error().empty())

@@ -280,6 +280,12 @@ void TreeColumns::prefetch(const std::string& name) {
   if (lacks_offsets(leaf)) tree_.AddBranchToCache(leaf.GetLeafCount()->GetBranch());
 }
 
+void TreeColumns::start_reading(std::int64_t begin, std::int64_t end) {
+  tree_.LoadTree(begin);
+  tree_.SetCacheEntryRange(begin, end);
+  tree_.StopCacheLearningPhase();
+}
+
 bool TreeColumns::may_hold_numbers(const std::string& name) {
   const auto known = leaves_.find(name);
   if (known == leaves_.end())

@@ -39,6 +39,8 @@ class TreeColumns {
 
   /// Have the tree's cache fetch the baskets of this column.
   void prefetch(const std::string& name);
+  /// Call after the last prefetch(). Until then the cache fetches baskets one by one.
+  void start_reading(std::int64_t begin, std::int64_t end);
 
   /// Whether RDataFrame may be asked about a column that find() does not give.
   bool may_hold_numbers(const std::string& name);
