@@ -155,7 +155,9 @@ def test_the_radius_comes_from_the_data_or_is_asked_for(tmp_path, jets, nsd):
         )
         turn = (jets.part.phi - jets.jet_phi + np.pi) % (2 * np.pi) - np.pi
         part = ak.with_field(part, factor * turn, "phi")
-        return part, files.write(tmp_path / f"{factor}.root", ak.with_field(jets, part, "part"))
+        px, py, *_ = (ak.sum(x, axis=1) for x in cartesian(part))
+        stored = ak.with_field(ak.with_field(jets, part, "part"), np.hypot(px, py), "jet_pt")
+        return part, files.write(tmp_path / f"{factor}.root", stored)
 
     wide, path = stretched(2)
     np.testing.assert_array_equal(nsd(path), fjcontrib(wide, radius=0.8))
