@@ -31,7 +31,8 @@ def as_awkward(array: Any) -> Any:
         return np.asarray(array).item()
     try:
         ragged = isinstance(array, np.ndarray) and array.dtype == object
-        found = ak.Array(list(array) if ragged or not hasattr(array, "dtype") else array)
+        in_bulk = isinstance(array, ak.Array) or (hasattr(array, "dtype") and not ragged)
+        found = ak.Array(array if in_bulk else list(array))
     except (TypeError, ValueError) as error:
         raise UserError(f"a {type(array).__name__} is no array of numbers ({error})") from None
     if found.fields or found.layout.minmax_depth[0] != found.layout.minmax_depth[1]:

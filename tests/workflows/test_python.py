@@ -34,6 +34,14 @@ def test_nsd_keeps_the_shape_of_its_input():
         qg_root.nsd(jets.part.pt, jets.part.eta[:, 1:], jets.part.phi, radius=0.4)
 
 
+def test_awkward_arrays_are_not_read_item_by_item(monkeypatch):
+    part = files.jets(60).part
+    expected = fjcontrib(part)
+    monkeypatch.setattr(ak.Array, "__iter__", None)
+    found = qg_root.nsd(*(part[key] for key in files.MOMENTUM), radius=0.4)
+    np.testing.assert_array_equal(found.to_numpy(), expected)
+
+
 def test_nsd_honours_masks_and_scalars():
     jets = files.jets(60)
     part, hard = jets.part, jets.part.pt > 5
