@@ -7,7 +7,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import files, jobs
 from support.reference import fjcontrib
@@ -123,7 +123,10 @@ def test_a_damaged_counter_is_not_needed(tmp_path, good):
     assert np.array_equal(jobs.nsd(good, tmp_path), fjcontrib(files.jets(3000).part))
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
+@example(19, 64)  # in the version
+@example(1, 64)  # in the flag that says what follows
+@example(5, 64)  # in where the content ends
 @given(st.integers(1, 19), st.sampled_from([1, 64, 128]))
 def test_a_flipped_bit_in_a_baskets_header(tmp_path_factory, back, bit):
     """Unlike the content, the header has no checksum. Its last 19 bytes hold sizes and counts."""

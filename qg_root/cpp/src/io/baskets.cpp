@@ -35,14 +35,15 @@ void check_header(TBranch& branch, int basket) {
     const std::uint8_t size = bytes.take<std::uint8_t>();
     bytes.skip(size == 255 ? bytes.take<std::uint32_t>() : size);
   }
-  bytes.skip(6);                             // a version and the buffer's size
+  const unsigned version = bytes.take<std::uint16_t>();
+  bytes.skip(4);                             // the buffer's size
   if (bytes.take<int>() < 0) bytes.skip(1);  // the size of an entry, and then I/O features
   const std::int64_t entries = bytes.take<int>(), end = bytes.take<int>();
-  bytes.skip(1);
+  const bool header_only = bytes.take<std::uint8_t>() % 80 == 0;  // 80 if it stores no offsets
   const Long64_t* firsts = branch.GetBasketEntry();
   const Long64_t next = basket < branch.GetWriteBasket() ? firsts[basket + 1] : branch.GetEntries();
-  if (record != length || header != taken - int(bytes.size()) || end < header ||
-      end > header + content || entries != next - firsts[basket])
+  if (record != length || version > 255 || !header_only || header != taken - int(bytes.size()) ||
+      end < header || end > header + content || entries != next - firsts[basket])
     throw Damaged("a basket's header makes no sense");
 }
 
