@@ -1,6 +1,5 @@
 #include "io/basket_cache.hpp"
 
-#include <Bytes.h>
 #include <TTree.h>
 #include <TTreeCache.h>
 #include <libdeflate.h>
@@ -8,6 +7,8 @@
 #include <cstring>
 #include <memory>
 #include <vector>
+
+#include "io/big_endian.hpp"
 
 namespace qg {
 namespace {
@@ -27,11 +28,8 @@ class BasketCache : public TTreeCache {
     if (length < kKeyStart) return -1;
     record_.resize(length);
     if (ReadBuffer(record_.data(), position, length) != 1) return -1;
-    char *object_at = record_.data() + 6, *key_at = record_.data() + 14;
-    Int_t object_bytes;
-    Short_t key_bytes;
-    frombuf(object_at, &object_bytes);
-    frombuf(key_at, &key_bytes);
+    const Int_t object_bytes = big_endian<Int_t>(&record_[6]);
+    const Short_t key_bytes = big_endian<Short_t>(&record_[14]);
     const int packed_bytes = length - key_bytes - kBlockHeader;
     if (key_bytes < kKeyStart || packed_bytes <= 0 || object_bytes <= length - key_bytes ||
         object_bytes >= kBlockLimit || std::memcmp(&record_[key_bytes], "ZL", 2) != 0)

@@ -1,12 +1,11 @@
 // The stored bytes of a branch's entries, and the numbers in them.
 #pragma once
 
-#include <Bytes.h>
-
 #include <cstdint>
 #include <functional>
 #include <vector>
 
+#include "io/big_endian.hpp"
 #include "io/column.hpp"
 #include "qg/error.hpp"
 
@@ -28,8 +27,7 @@ class Bytes {
 
   template <class T>
   T take() {
-    char* from = skip(sizeof(T));
-    return decode<T>(from);
+    return big_endian<T>(skip(sizeof(T)));
   }
 
   /// Append `count` numbers to a column.
@@ -39,24 +37,13 @@ class Bytes {
     const std::size_t first = column.size();
     column.values.resize(first + count);
     for (std::size_t i = 0; i < count; ++i) {
-      const T value = decode<T>(from);
+      const T value = big_endian<T>(from + i * sizeof(T));
       column.values[first + i] = value;
       if constexpr (kIsWide<T>) column.wide.push_back(value);
     }
   }
 
  private:
-  template <class T>
-  static T decode(char*& from) {
-    T value;
-    if constexpr (sizeof(T) == 1) {
-      value = static_cast<T>(*from++);
-    } else {
-      frombuf(from, &value);
-    }
-    return value;
-  }
-
   char *at_, *end_;
 };
 

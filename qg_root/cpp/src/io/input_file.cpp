@@ -1,6 +1,5 @@
 #include "io/input_file.hpp"
 
-#include <Bytes.h>
 #include <RVersion.h>
 #include <TEntryList.h>
 #include <TKey.h>
@@ -12,6 +11,7 @@
 #include <map>
 
 #include "io/basket_cache.hpp"
+#include "io/big_endian.hpp"
 #include "qg/error.hpp"
 
 namespace qg {
@@ -34,13 +34,9 @@ bool written_past_end(TFile& file) {
       file.ReadBuffer(header, file.GetEND(), sizeof header))
     return false;
   // A record has its version at byte 4, and its own position at byte 18.
-  char *version_at = header + 4, *position_at = header + 18;
-  Version_t version;
-  frombuf(version_at, &version);
-  Long64_t wide;
-  Int_t narrow;
-  if (version > 1000) return frombuf(position_at, &wide), wide == file.GetEND();
-  return frombuf(position_at, &narrow), narrow == file.GetEND();
+  const bool wide = big_endian<Version_t>(header + 4) > 1000;
+  return file.GetEND() ==
+         (wide ? big_endian<Long64_t>(header + 18) : big_endian<Int_t>(header + 18));
 }
 
 /// The class of each TTree and RNTuple, by path.
