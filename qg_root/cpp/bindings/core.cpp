@@ -51,7 +51,7 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
     for (py::ssize_t j = 0; j < jets.size(); ++j) {
       try {
         jets.get(j, jet);
-        counter.count(jet, &counts[j * points]);
+        counter.count(jet, counts.data() + j * points);
       } catch (const BadJet& error) {
         throw Error("jet " + std::to_string(j) + ": " + error.what() + "; mend or drop it");
       }
