@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from curves import OWN_DEGREE, WINDOWS, Window
+from curves import Window
 
 from qg_root.models.calibrated import classes, weighted
 from qg_root.models.calibrated.features import FeatureSet
@@ -17,7 +17,6 @@ from qg_root.models.calibrated.prior import Slice
 from qg_root.models.histogram import Floats
 
 JETS = 8000  # in a sample
-SMOOTHING = len(WINDOWS) / (OWN_DEGREE + 1)  # a curve is as precise as so many windows' jets
 
 
 def mixture(window: Window, features: FeatureSet, gluons: float) -> SampleJets:
@@ -37,7 +36,6 @@ class Outcome(NamedTuple):
     bias: float
     stat: float  # the statistical variance
     stated: float  # the whole variance, as the fit states it
-    blur: float  # the variance that the truth's own few jets add to the bias
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,6 @@ class Trial:
     truth: Floats  # the classes' parameters
     ln_means: Floats  # of the sample's controls
     gluons: float
-    jets: float  # effective ones, from which the truth was worked out
     information: Floats  # on those parameters and the gluon fraction, with the outliers left free
 
     @classmethod
@@ -60,14 +57,11 @@ class Trial:
         lost = cross @ np.linalg.solve(information[kept:, kept:], cross.T)
         ln_means = np.split(classes.rows(truth)[:, len(classes.SHAPE) :], 2, axis=1)[0]
         ln_means = np.log([1 - gluons, gluons] @ np.exp(ln_means))
-        return cls(
-            truth, ln_means, gluons, jets.weight.sum() * SMOOTHING, information[:kept, :kept] - lost
-        )
+        return cls(truth, ln_means, gluons, information[:kept, :kept] - lost)
 
     def outcome(self, ensemble: Slice) -> Outcome:
         prior, tails = ensemble.prior([ensemble.neighbours(self.ln_means)]), ensemble.tuning.tails
-        by_process = prior.by_process.T @ prior.by_process
-        precision = np.pad(np.linalg.inv(prior.covariance + by_process), (0, 1))
+        precision = np.pad(np.linalg.inv(prior.covariance + prior.process), (0, 1))
         distance, widening2 = np.append(self.truth - prior.mean, 0), 1.0
         for _ in range(2):
             overlap2 = widening2 * prior.overlap**2 * (self.gluons**2 + (1 - self.gluons) ** 2)
@@ -78,4 +72,4 @@ class Trial:
             chi2 = (distance + bias) @ precision @ (distance + bias) + np.sum(precision * noise)
             widening2 = (tails + chi2) / (tails + self.truth.size - np.trace(shrinkage))
         stat = noise[-1, -1]
-        return Outcome(bias[-1], stat, covariance[-1, -1] + overlap2, stat * JETS / self.jets)
+        return Outcome(bias[-1], stat, covariance[-1, -1] + overlap2)

@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 from curves import WINDOW_WIDTH, Curve, Window
 from scipy.optimize import curve_fit, minimize
+from scipy.special import ndtr
 from trials import Outcome, Trial, mixture
 
 from qg_root.models.calibrated import classes, weighted
 from qg_root.models.calibrated.features import FeatureSet
-from qg_root.models.calibrated.observed import Observed
 from qg_root.models.calibrated.prior import Ensemble, Slice, Tuning
 from qg_root.models.calibrated.score import Learner
 from qg_root.models.histogram import Floats
@@ -23,12 +23,12 @@ START = Tuning(
     falloff=2,
     spread=1,
     local_floor=0.1,
-    floors=(0.7, 0.1, 0.3, 0.3),
-    tails=30,
-    overlap=(0.04, 1.5),
+    floors=(0.3, 0.1, 0.7, 0.15),
+    tails=10,
+    overlap=(0.05, 2),
     shape_jets=3e4,
     coherence=1,
-    unmatched=(0.1, 0.5, 0.7),
+    unmatched=(0.02, 0.5),
     step=0.04,
     lending=1,
 )
@@ -88,25 +88,19 @@ class Tuner:
         return found
 
     def shape_jets(self) -> float:
-        """From the χ² that pure classes have beyond their degrees of freedom."""
-        jets = excess = 0.0
+        """From how pure classes miss their curves. Noise drops out between two generators."""
+        shares = np.diff(ndtr(np.linspace(-2.4, 2.4, 17)), prepend=0, append=1)
+        misses = defaultdict(dict)
         for _, curve in self.usual():
             for window in curve.windows():
-                parameters = window.parameters(self.features)
-                for gluons, own in enumerate(window.bin_jets().by_sample(self.features)):
-                    observed = Observed.of(own, parameters)
-                    expected = observed.components(np.append(parameters, [gluons, 0, 0])).sum(0)
-                    cell = np.searchsorted(observed.edges, own.radiation)
-                    variance = np.bincount(
-                        cell, own.weight**2, expected.size
-                    ) / observed.counts.clip(1)
-                    full = (expected > 10) & (variance > 0)
-                    chi2 = np.sum(
-                        (observed.counts - expected)[full] ** 2 / (expected * variance)[full]
-                    )
-                    excess += chi2 - max(full.sum() - 1 - len(classes.SHAPE), 0)
-                    jets += full.sum() * own.weight.sum()
-        return jets / excess
+                for kind, own in enumerate(window.bin_jets().by_sample(self.features)):
+                    shape = classes.fit_shape(own.radiation, own.weight)
+                    edges = classes.quantiles(shape, shares.cumsum()[:-1])
+                    found = np.bincount(np.searchsorted(edges, own.radiation), own.weight, 18)
+                    miss = (found / found.sum() - shares) / np.sqrt(shares)
+                    misses[window.index, kind][curve.setting.generator] = miss
+        pairs = (pair for own in misses.values() for pair in combinations(own.values(), 2))
+        return float(1 / np.mean([one * other for one, other in pairs]))
 
     def widths(self, cases: list[Case], start: Tuning) -> Tuning:
         """The prior under which the true fractions are likeliest."""
@@ -120,11 +114,12 @@ class Tuner:
 
         def loss(logarithms: Floats) -> float:
             tuning = tuned(logarithms)
-            bias, stat, stated, blur = np.transpose([case.outcome(tuning) for case in cases])
-            return float(np.mean((bias**2 + stat) / (stated + blur) + np.log(stated + blur)))
+            bias, stat, stated = np.transpose([case.outcome(tuning) for case in cases])
+            return float(np.mean((bias**2 + stat) / stated + np.log(stated)))
 
         first = np.log([*(getattr(start, name) for name in single), *start.floors, *start.overlap])
         bounds = np.transpose([first - 2, first + 2])
+        bounds[single.index("tails"), 0] = np.log(4)  # below that, Student's t has no kurtosis
         options = {"maxfev": 120, "initial_tr_radius": 0.5}
         return tuned(minimize(loss, first, method="COBYQA", bounds=bounds, options=options).x)
 
@@ -139,22 +134,24 @@ class Tuner:
     def coherence(self, tuning: Tuning) -> float:
         return _range([self.biases(index, tuning) for index, _ in self.usual()])
 
-    def unmatched(self) -> tuple[float, float, float]:
+    def unmatched(self) -> tuple[float, float]:
+        """From the share of such jets, and how much more than the others they radiate."""
         rows = []
         for index, curve in self.usual():
-            if self.ensemble.settings[index]["family"] == "pythia":  # the others name no partons
-                for window in curve.windows():
-                    sum_w = np.bincount(window.jets.sample, window.jets.weight, 3)
-                    if sum_w[2]:
-                        jets = window.bin_jets(3)
-                        q, g, u = (
-                            weighted.mean(s.radiation, s.weight)
-                            for s in jets.by_sample(self.features)
-                        )
-                        rows.append((jets.pt, sum_w[2] / sum_w.sum(), (u - q) / (g - q)))
-        pt, share, gluons = np.transpose(rows)
-        (most, power), _ = curve_fit(lambda pt, a, b: a * (pt / 100) ** -b, pt, share, (0.1, 0.5))
-        return float(most), float(power), float(np.average(gluons, weights=share))
+            if self.ensemble.settings[index]["family"] != "pythia":  # the others name no partons
+                continue
+            for window in curve.windows():
+                sum_w = np.bincount(window.jets.sample, window.jets.weight, 3)
+                jets = window.bin_jets(3 if sum_w[2] else 2)
+                means = [
+                    weighted.mean(s.radiation, s.weight) for s in jets.by_sample(self.features)
+                ]
+                excess = (means[-1] - weighted.mean(np.array(means[:2]), sum_w[:2])) * sum_w[2]
+                rows.append((jets.pt, excess / sum_w.sum() / (means[1] - means[0])))
+        found, _ = curve_fit(
+            lambda pt, a, b: a * (pt / 100) ** -b, *np.transpose(rows), (0.02, 0.5)
+        )
+        return float(found[0]), float(found[1])
 
     def learning(self) -> dict[str, float]:
         """How far, and how alike from bin to bin, the best scores lie from the first one."""
@@ -185,14 +182,14 @@ def _range(series: list[dict[int, Floats]] | list[dict[int, float]]) -> float:
 
 
 def _report(cases: list[Case], tuning: Tuning, left_out: str) -> None:
-    bias, stat, stated, blur = np.transpose([case.outcome(tuning) for case in cases])
+    bias, stat, stated = np.transpose([case.outcome(tuning) for case in cases])
     error2 = bias**2 + stat
     for family in sorted({case.family for case in cases}):
         cells = []
         for low, high in ((26, 50), (50, 90), (90, 300), (300, 2200)):
             own = [c.family == family and low <= c.pt < high and "central" in c.view for c in cases]
             cells.append(f"{np.sqrt(error2[own].mean()):.3f} at {low}–{high} GeV")
-        pull = np.sqrt((error2 / (stated + blur))[[case.family == family for case in cases]].mean())
+        pull = np.sqrt((error2 / stated)[[case.family == family for case in cases]].mean())
         print(f"{family}, its {left_out} left out: rms {', '.join(cells)}; rms pull {pull:.2f}")
 
 

@@ -11,7 +11,7 @@ from qg_root.models.calibrated import weighted
 from qg_root.models.calibrated.bin_fit import BinSolution, at_fractions, fit_bin
 from qg_root.models.calibrated.features import Choice, FeatureSet
 from qg_root.models.calibrated.flags import SIGMAS, judge
-from qg_root.models.calibrated.fractions import Fractions, collect, with_unmatched
+from qg_root.models.calibrated.fractions import Fractions, collect, unmatched_shift
 from qg_root.models.calibrated.plane import emission_effects
 from qg_root.models.calibrated.prior import Ensemble, Tuning, load_ensemble
 from qg_root.models.calibrated.score import Learner, Score
@@ -77,7 +77,7 @@ def _tagger(
     entries = np.flatnonzero(fractions.bin == index)
     own = [fractions.average(1.0 * (np.arange(fractions.bin.size) == e)) for e in entries]
     value, low, high = np.transpose([(f.value, f.low, f.high) for f in own])
-    final = at_fractions(solution.likelihood, with_unmatched(value, jets.pt, joint.tuning))
+    final = at_fractions(solution.likelihood, value + unmatched_shift(jets.pt, joint.tuning))
     covariance = fractions.covariance[np.ix_(entries, entries)]
     shapes = Shapes.of(final, covariance)
     tables = Tables(shapes, score, float(weighted.mean(value[jets.sample], jets.weight)))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from qg_root.models.calibrated.bin_fit import BinSolution, own_covariances, prior_shifts
-from qg_root.models.calibrated.prior import Tuning
+from qg_root.models.calibrated.prior import PT_RANGE, Tuning
 from qg_root.models.calibrated.types import Fraction
 from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.histogram import Floats
@@ -90,15 +90,10 @@ class Fractions:
         return self.constrained("smoothness", design, np.zeros(len(design)), errors)
 
 
-def unmatched_share(pt: Floats | float, tuning: Tuning) -> Floats:
-    """Of the jets, those without a hard parton: between none and twice this, by the selection."""
-    most, power, _ = tuning.unmatched
-    return np.asarray(most / 2 * (np.maximum(pt, 20) / 100) ** -power)
-
-
-def with_unmatched(fractions: Floats, pt: float, tuning: Tuning) -> Floats:
-    """The share of all jets that radiate like gluons, given that of the hard partons' jets."""
-    return np.asarray(fractions + unmatched_share(pt, tuning) * (tuning.unmatched[2] - fractions))
+def unmatched_shift(pt: Floats | float, tuning: Tuning) -> Floats:
+    """What jets without a hard parton add to a fraction: from none to twice this, by selection."""
+    most, power = tuning.unmatched
+    return np.asarray(most / 2 * (np.maximum(pt, PT_RANGE[0]) / 100) ** -power)
 
 
 def collect(
@@ -111,19 +106,12 @@ def collect(
     pt = np.repeat([solution.jets.pt for solution in solved.values()], sizes)
     together = np.exp(-np.abs(np.log(pt / pt[:, None])) / tuning.coherence)
 
-    unmatched = unmatched_share(pt, tuning)
-    scale = 1 / (1 - unmatched)
-    mean = np.concatenate([found.unknowns[found.fractions] for found in likelihoods])
-    mean = (mean - unmatched * tuning.unmatched[2]) * scale
-
-    def stored(covariance: Floats) -> Floats:
-        return np.asarray(covariance * np.outer(scale, scale), np.float32)
+    unmatched = unmatched_shift(pt, tuning)
+    mean = np.concatenate([found.unknowns[found.fractions] for found in likelihoods]) - unmatched
 
     own, shared = list(map(own_covariances, likelihoods)), list(map(prior_shifts, likelihoods))
-    sources = {name: stored(block_diag(*(found[name] for found in own))) for name in own[0]}
+    sources = {name: block_diag(*(x[name].astype(np.float32) for x in own)) for name in own[0]}
     shifts = {name: np.vstack([found[name] for found in shared]) for name in shared[0]}
-    by_sample = np.eye(sample.max() + 1)[sample]
-    lever = unmatched * (tuning.unmatched[2] - mean.clip(0, 1)) / np.sqrt(3)
-    shifts["unmatched"] = lever[:, None] * by_sample
-    sources |= {name: stored(shift @ shift.T * together) for name, shift in shifts.items()}
+    shifts["unmatched"] = unmatched[:, None] * np.eye(sample.max() + 1)[sample]
+    sources |= {name: (x @ x.T * together).astype(np.float32) for name, x in shifts.items()}
     return Fractions(np.repeat(list(solved), sizes), sample, np.log(pt), mean, sources)

@@ -46,8 +46,7 @@ class Likelihood:
     @cached_property
     def apart(self) -> Floats:
         """The covariance of a sample's classes around the common ones."""
-        by_process = self.prior.by_process
-        return self.difference**2 * self.prior.covariance + by_process.T @ by_process
+        return self.difference**2 * self.prior.covariance + self.prior.process
 
     @cached_property
     def whiteners(self) -> list[Floats]:

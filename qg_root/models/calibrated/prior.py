@@ -52,9 +52,8 @@ class Tuning:
     overlap: tuple[float, float]
     shape_jets: float  # it takes so many jets to tell a class's curve from the truth
     coherence: float  # the distance in ln pT over which the prior's errors go together
-    #: The share of jets without a hard parton is up to a (pT / 100 GeV)^−b, and c of them
-    #: radiate like gluons.
-    unmatched: tuple[float, float, float]
+    #: Jets without a hard parton raise a fraction by up to a (pT / 100 GeV)^−b.
+    unmatched: tuple[float, float]
     step: float  # the size of a learned weight, in llr for one σ of the features
     lending: float  # the distance in ln pT over which bins learn their scores together
 
@@ -68,7 +67,7 @@ class Prior:
     by_setting: Floats  # (setting, parameter): what is left, which the detectors dominate
     floor: Floats
     overlap: float  # how much of one class may pass for the other
-    by_process: Floats  # how one sample's classes may differ from another's
+    process: Floats  # the covariance of one sample's classes that comes from its hard process
 
     @cached_property
     def covariance(self) -> Floats:
@@ -138,8 +137,10 @@ class Slice:
         near = weight[dijet] + weight[zjet]
         gaps = self.parameters[dijet] - self.parameters[zjet]
         # The gap between two samples has twice the variance of each one's own.
-        by_process = np.sqrt(near / (2 * near.sum() + 1e-300))[:, None] * gaps
-        return Prior(mean, np.sqrt(totals) * centres, rest, floor, overlap, by_process)
+        process = gaps.T * near @ gaps / (2 * near.sum() + 1e-300)
+        # So few pairs hold much noise, whose pattern must not pass for a way to tell them apart.
+        process = (process + np.diag(process.diagonal())) / 2
+        return Prior(mean, np.sqrt(totals) * centres, rest, floor, overlap, process)
 
 
 @dataclass(frozen=True)

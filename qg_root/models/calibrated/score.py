@@ -19,7 +19,7 @@ _NO_SPREAD = 1e-5  # relative to a feature's size; less is the rounding of 32-bi
 _HALF_PILE_UP = 60  # constituents a unit of area, at the jets' edge
 _PUREST = 1e-3
 _LEAST_VARIANCE = 1e-3  # keeps features that nearly repeat each other from magnifying noise
-_LONGEST_STEP = 1.5  # the most, in usual steps, that is put down to flavour
+_LONGEST_STEP = 1.3  # the most, in usual steps, that is put down to flavour
 
 
 @dataclass(frozen=True)
