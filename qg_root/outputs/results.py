@@ -41,7 +41,8 @@ class Results(Mapping[str, Any]):
         return cls(read_stored(file / "results.json" if file.is_dir() else file, "results", FORMAT))
 
     def save(self, folder: Path) -> None:
-        (folder / "results.json").write_text(json.dumps(self._document, indent=1))
+        with (folder / "results.json").open("w") as file:
+            json.dump(self._document, file, indent=1)
 
     def __getitem__(self, key: str) -> Any:
         return self._document[key]

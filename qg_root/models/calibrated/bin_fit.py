@@ -13,6 +13,7 @@ from qg_root.models.calibrated.jets import BinJets, SampleJets
 from qg_root.models.calibrated.likelihood import Likelihood
 from qg_root.models.calibrated.observed import OWN, Observed
 from qg_root.models.calibrated.prior import Ensemble, Neighbours, Slice
+from qg_root.models.calibrated.sources import own_covariances, prior_shifts
 from qg_root.models.calibrated.types import UnfittableError
 from qg_root.models.histogram import Floats
 
@@ -24,7 +25,8 @@ _ROUNDS = 3  # each moves the cells' range, the prior's width and κ to where th
 
 @dataclass(frozen=True)
 class Alone:
-    likelihood: Likelihood
+    """How one sample compares with the prior."""
+
     near: Neighbours
     pile_up: float
     widening: float  # of the prior, for jets that are unlike it
@@ -34,13 +36,15 @@ class Alone:
 @dataclass(frozen=True)
 class BinSolution:
     jets: BinJets
-    samples: list[SampleJets]
     alone: list[Alone]
     likelihood: Likelihood
     unlike: float  # the ln odds that the samples' classes differ by more than they usually do
+    errors: Floats  # of the gluon fractions
+    own_covariances: dict[str, Floats]
+    prior_shifts: dict[str, Floats]
 
 
-def _fit_alone(jets: SampleJets, ensemble: Slice) -> Alone:
+def _fit_alone(jets: SampleJets, ensemble: Slice) -> tuple[Likelihood, Alone]:
     tuning = ensemble.tuning
     near = ensemble.neighbours(np.log(weighted.mean(jets.controls, jets.weight)))
     prior = ensemble.prior([near])
@@ -60,15 +64,15 @@ def _fit_alone(jets: SampleJets, ensemble: Slice) -> Alone:
         # Student's t is a Gaussian whose width the data have a say in.
         widening = float(np.sqrt((tuning.tails + chi2) / (tuning.tails + directions)))
     pile_up = ensemble.pile_up(near, found.common)
-    return Alone(found, near, pile_up, widening, float(chdtrc(directions, chi2)))
+    return found, Alone(near, pile_up, widening, float(chdtrc(directions, chi2)))
 
 
 def _fit_together(jets: BinJets, samples: list[SampleJets], here: Slice) -> BinSolution:
-    alone = [_fit_alone(own, here) for own in samples]
-    found, evidence = alone[0].likelihood, np.zeros(len(_DIFFERENCES))
+    apart, alone = zip(*(_fit_alone(own, here) for own in samples), strict=True)
+    found, evidence = apart[0], np.zeros(len(_DIFFERENCES))
     if len(samples) > 1:
         prior = here.prior([own.near for own in alone]).widened(max(own.widening for own in alone))
-        points = np.vstack([own.likelihood.points for own in alone])
+        points = np.vstack([own.points for own in apart])
         found = replace(found, prior=prior, points=points, common=points[:, :-OWN].mean(0))
         for _ in range(_ROUNDS):
             observed = [
@@ -77,7 +81,17 @@ def _fit_together(jets: BinJets, samples: list[SampleJets], here: Slice) -> BinS
             options = [replace(found, samples=observed, difference=k) for k in _DIFFERENCES]
             evidence = np.array([option.ln_evidence for option in options])
             found = options[evidence.argmax()].maximised()
-    return BinSolution(jets, samples, alone, found, float(evidence[2:].max() - evidence[:2].max()))
+    if not _is_sound(found):
+        raise ValueError
+    return BinSolution(
+        jets,
+        list(alone),
+        replace(found),  # without its cached matrices, which all bins together would fill GB with
+        float(evidence[2:].max() - evidence[:2].max()),
+        np.sqrt(found.covariance.diagonal()[found.fractions]),
+        own_covariances(found),
+        prior_shifts(found),
+    )
 
 
 @contextmanager
@@ -95,7 +109,7 @@ def _is_sound(found: Likelihood) -> bool:
 def at_fractions(found: Likelihood, fractions: Floats) -> Likelihood:
     """The best classes for these gluon fractions."""
     with _wild_steps():
-        if _is_sound(pinned := found.maximised(fractions)):
+        if _is_sound(pinned := replace(found).maximised(fractions)):
             return pinned
     return replace(found, converged=False)
 
@@ -103,55 +117,8 @@ def at_fractions(found: Likelihood, fractions: Floats) -> Likelihood:
 def fit_bin(jets: BinJets, features: FeatureSet, ensemble: Ensemble) -> BinSolution:
     """Raises UnfittableError."""
     with _wild_steps():
-        solution = _fit_together(jets, jets.by_sample(features), ensemble.at(jets.pt))
-        if _is_sound(solution.likelihood):
-            return solution
+        return _fit_together(jets, jets.by_sample(features), ensemble.at(jets.pt))
     raise UnfittableError(
         "the jets are so unlike quark and gluon jets that the fit fails: check the constituents, "
         "their units and the jet radius"
     )
-
-
-def prior_shifts(found: Likelihood) -> dict[str, Floats]:
-    """How the fractions move with each variation of the prior, as (sample, variation)."""
-    by_class = sum(
-        response[found.fractions] @ slopes[:, :-OWN]
-        for response, slopes in zip(found.responses, found.slopes, strict=True)
-    ) * np.sqrt(1 - found.difference**2)
-    gluons = found.unknowns[found.fractions].clip(0, 1)
-    return {
-        "overlap": found.prior.overlap * np.transpose([1 - gluons, -gluons]),
-        "generator": by_class @ found.prior.by_generator.T,
-        "detector": by_class @ found.prior.by_setting.T,
-        "beyond_ensemble": by_class * found.prior.floor,
-    }
-
-
-def own_covariances(found: Likelihood) -> dict[str, Floats]:
-    """The fractions' covariance from each source that belongs to this bin alone."""
-    sources = dict.fromkeys(("stat", "class_shapes", "sample_differences", "outliers"), np.zeros(1))
-    parts = zip(found.samples, found.responses, found.slopes, found.points, strict=True)
-    for own, response, slopes, point in parts:
-        gain, by_class = response[found.fractions], slopes[:, :-OWN]
-        hidden = _hidden_outliers(own, point)
-        for name, covariance in (
-            ("stat", own.covariance),
-            ("class_shapes", np.diag(own.shape_variance(found.shape_jets))),
-            ("sample_differences", by_class @ found.apart @ by_class.T),
-            ("outliers", hidden @ hidden.T),
-        ):
-            sources[name] = sources[name] + gain @ covariance @ gain.T
-    return sources
-
-
-def clear_outliers(own: Observed, point: Floats) -> Floats:
-    """The quiet and the busy outliers, in jets, less three standard deviations."""
-    excess = own.components(point)[2, [0, -1]]
-    return np.asarray(excess - 3 * np.sqrt(own.counts[[0, -1]].clip(0) + 1)).clip(0)
-
-
-def _hidden_outliers(own: Observed, point: Floats) -> Floats:
-    """The change of the values if, for four outliers that show, one lies just inside the range."""
-    cells = [1, own.counts.size - 2]
-    roots = np.sqrt(own.values[cells] ** 2 + clear_outliers(own, point) / 4) - own.values[cells]
-    return np.asarray(own.covariance[:, cells] / own.covariance[cells, cells] * roots)

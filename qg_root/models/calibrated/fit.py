@@ -150,7 +150,7 @@ def fit_taggers(
     }
     indices, lessons = np.array(list(solved)), [own.lesson for own in learners.values()]
     ln_pt = np.log([solution.jets.pt for solution in solved.values()])
-    teaches = np.array([len(solution.samples) > 1 for solution in solved.values()])
+    teaches = np.array([len(solution.alone) > 1 for solution in solved.values()])
     for index, own_ln_pt in zip(solved, ln_pt, strict=True):
         lends = teaches & (row[indices] == row[index] if settings.tie_bins else indices == index)
         ties["shared_score"] = ties.get("shared_score", False) or any(indices[lends] != index)

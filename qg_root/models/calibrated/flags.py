@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from qg_root.models.calibrated.bin_fit import BinSolution, clear_outliers
+from qg_root.models.calibrated.bin_fit import BinSolution
 from qg_root.models.calibrated.likelihood import Likelihood
 from qg_root.models.calibrated.observed import OWN
 from qg_root.models.calibrated.prior import PT_RANGE, RADII
+from qg_root.models.calibrated.sources import clear_outliers
 from qg_root.models.calibrated.types import SampleFit
 
 #: Each test flags one sound sample in a thousand.
@@ -34,7 +35,7 @@ def judge(solution: BinSolution, final: Likelihood, sample: int, **more: bool) -
     p_value = float(chdtrc(ndf, chi2))
     free = solution.likelihood
     gluons = free.unknowns[free.fractions][sample]
-    error = np.sqrt(free.covariance.diagonal()[free.fractions][sample])
+    error = solution.errors[sample]
     apart = np.linalg.norm((free.points[:, :-OWN] - free.common) / free.prior.floor, axis=1)
     pt, radius = solution.jets.pt, solution.jets.radius
     raised = more | {

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import block_diag
 
-from qg_root.models.calibrated.bin_fit import BinSolution, own_covariances, prior_shifts
+from qg_root.models.calibrated.bin_fit import BinSolution
 from qg_root.models.calibrated.prior import PT_RANGE, Tuning
 from qg_root.models.calibrated.types import Fraction
 from qg_root.models.calibrated.weighted import Indices
@@ -109,7 +109,8 @@ def collect(
     unmatched = unmatched_shift(pt, tuning)
     mean = np.concatenate([found.unknowns[found.fractions] for found in likelihoods]) - unmatched
 
-    own, shared = list(map(own_covariances, likelihoods)), list(map(prior_shifts, likelihoods))
+    own = [solution.own_covariances for solution in solved.values()]
+    shared = [solution.prior_shifts for solution in solved.values()]
     sources = {name: block_diag(*(x[name].astype(np.float32) for x in own)) for name in own[0]}
     shifts = {name: np.vstack([found[name] for found in shared]) for name in shared[0]}
     shifts["unmatched"] = unmatched[:, None] * np.eye(sample.max() + 1)[sample]

@@ -85,12 +85,10 @@ class Likelihood:
         return [white @ miss for white, miss in zip(self.whiteners, misses, strict=True)]
 
     def jacobian(self, unknowns: Floats) -> Floats:
-        slopes = [
-            white @ own.slopes(point)
-            for white, own, point in zip(
-                self.whiteners, self.samples, self._points(unknowns), strict=False
-            )
-        ]
+        slopes, points = self.slopes, self._points(unknowns)
+        if not np.array_equal(unknowns, self.unknowns):
+            slopes = [own.slopes(point) for own, point in zip(self.samples, points, strict=True)]
+        slopes = [white @ block for white, block in zip(self.whiteners, slopes, strict=False)]
         own = block_diag(*(block[:, -OWN:] for block in slopes))
         data = np.hstack([np.vstack([block[:, :-OWN] for block in slopes]), own])
         return np.vstack([data, self.whiteners[-1]])
@@ -111,7 +109,7 @@ class Likelihood:
             lambda values: self.jacobian(filled(values))[:, free],
             method="lm",
             x_scale="jac",
-            ftol=1e-4,
+            ftol=1e-3,
             max_nfev=50,
         )
         unknowns = filled(found.x)

@@ -12,6 +12,7 @@ from qg_root.models.histogram import Floats
 OWN = 3
 
 _MOST_CELLS = 24
+_LEAST_VARIANCE = 1e-3  # relative; it gives a control that never varies a logarithm
 
 
 def moments(controls: Floats, weight: Floats) -> Floats:
@@ -23,7 +24,7 @@ def moments(controls: Floats, weight: Floats) -> Floats:
 @dataclass(frozen=True)
 class Observed:
     """`values` holds the root of each cell's count, then each control's mean in units of itself,
-    then each control's variance over its squared mean. The root makes counts nearly Gaussian."""
+    then ln of its variance over its squared mean. Their errors then hardly depend on their size."""
 
     edges: Floats  # of radiation. One more cell lies below them all, and one above.
     counts: Floats  # of effective jets
@@ -47,15 +48,16 @@ class Observed:
         ln_mean, width = np.split(found, 2)
         excess = jets.controls / np.exp(ln_mean) - 1
         # How much each jet moves each value.
-        pulls = np.hstack([excess, excess**2 - width**2 * (1 + 2 * excess)])
+        variance = width**2 + _LEAST_VARIANCE
+        pulls = np.hstack([excess, (excess**2 - width**2 * (1 + 2 * excess)) / variance])
         pulls *= (inner / inner.sum())[:, None]
         pulls = np.hstack([np.eye(cells + 2)[cell] * (jets.weight[:, None] / (2 * roots)), pulls])
         covariance = pulls.T @ pulls
-        variance = covariance.diagonal().copy()
-        variance[: cells + 2] = variance[: cells + 2].clip(0.25)
+        diagonal = covariance.diagonal().copy()
+        diagonal[: cells + 2] = diagonal[: cells + 2].clip(0.25)
         # Few jets give a noisy covariance, which would pass for knowledge of some directions.
-        np.fill_diagonal(covariance, variance * (1 + len(variance) / size) + 1e-12)
-        values = np.concatenate([roots, np.ones_like(ln_mean), width**2])
+        np.fill_diagonal(covariance, diagonal * (1 + len(diagonal) / size) + 1e-12)
+        values = np.concatenate([roots, np.ones_like(ln_mean), np.log(variance)])
         return cls(edges, counts, found, values, covariance)
 
     def components(self, point: Floats) -> Floats:
@@ -83,7 +85,12 @@ class Observed:
         means = np.exp(ln_mean - np.split(self.moments, 2)[0])
         mean, square = ((shares * x).sum(-2) for x in (means, means**2 * (1 + width**2)))
         return np.concatenate(
-            [0.5 + np.sign(counts) * (roots - 0.5), mean, square / mean**2 - 1], -1
+            [
+                0.5 + np.sign(counts) * (roots - 0.5),
+                mean,
+                np.log(np.abs(square / mean**2 - 1) + _LEAST_VARIANCE),
+            ],
+            -1,
         )
 
     def slopes(self, point: Floats) -> Floats:

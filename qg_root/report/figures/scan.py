@@ -13,13 +13,13 @@ from qg_root.report.labels import Section, main_bin
 
 CHAPTER = "The SoftDrop point"
 METRICS = {
-    "gain": "Gain over one Poisson (higher is chosen)",
+    "gain": "Gain over one Poisson",
     "kl": "KL divergence",
     "hellinger": "Hellinger distance",
     "accuracy": "Accuracy",
     "auc": "AUC",
 }
-CHOICES = {"chosen": ("*", "Largest gain"), "lowest_kl": ("o", "Lowest KL")}
+CHOICES = {"chosen": ("*", "Chosen"), "lowest_kl": ("o", "Lowest KL")}
 
 
 def _maps(scan: Section, keys: list[str], panels: list[Axes]) -> None:
@@ -54,7 +54,7 @@ def _agreement(scan: Section, panels: list[Axes]) -> None:
         for choice, (marker, label) in CHOICES.items():
             at = scan[choice]
             axes.plot(values[at], accuracy[at], marker, ms=11, c=SERIES[1], mec="k", label=label)
-        axes.set(xlabel=METRICS[key].partition(" (")[0], ylabel="Accuracy")
+        axes.set(xlabel=METRICS[key], ylabel="Accuracy")
         axes.set_title(f"Rank correlation {scan['agreement'][key]:+.2f}")
     panels[0].set_xscale("log")
     panels[1].legend(loc="lower right")
@@ -78,7 +78,7 @@ def plots(results: Section) -> Iterator[Plot]:
     wanted = METRICS if thorough else ("gain", "kl", "accuracy")
     keys = [key for key in wanted if key in scan["points"][0]]
     caption = (
-        f"The grid at {canvas.title(bin)}. The star is the largest gain of two Poissons over one, "
+        f"The grid at {canvas.title(bin)}. The star is the chosen point, "
         "the circle the paper's lowest KL; crosses are fits that collapsed."
     )
     yield Plot("scan", CHAPTER, caption, partial(_maps, scan, keys), len(keys), panel=(5.3, 3.9))
