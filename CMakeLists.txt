@@ -45,7 +45,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # and last where they were at build time: a process must not end up with two ROOTs.
 set(CMAKE_INSTALL_RPATH "$ORIGIN")
 if(SKBUILD)
-  list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN/lib" "$ORIGIN/../../../..")
+  list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN/../lib" "$ORIGIN/../../../..")
   foreach(flags CMAKE_SHARED_LINKER_FLAGS CMAKE_MODULE_LINKER_FLAGS)
     string(REGEX REPLACE "-Wl,-rpath,[^ ]*" "" ${flags} "${${flags}}")
   endforeach()
@@ -55,8 +55,8 @@ add_link_options(LINKER:--enable-new-dtags)
 add_compile_options(-Wall -Wextra -fno-math-errno)
 
 # The physics, which knows no ROOT
-set(core_sources constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp model.cpp
-                 smearing.cpp softdrop.cpp ${engine})
+set(core_sources calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp
+                 model.cpp smearing.cpp softdrop.cpp ${engine})
 list(TRANSFORM core_sources PREPEND ${cpp}/src/core/)
 add_library(qg_core SHARED ${core_sources})
 set_target_properties(qg_core PROPERTIES EXPORT_NAME core)
@@ -123,5 +123,5 @@ if(SKBUILD)
   pybind11_add_module(_io NO_EXTRAS ${cpp}/bindings/io.cpp)
   target_include_directories(_io PRIVATE ${cpp}/src)
   target_link_libraries(_io PRIVATE qg_root)
-  install(TARGETS _core _io LIBRARY DESTINATION .)
+  install(TARGETS _core _io LIBRARY DESTINATION native)
 endif()

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 from labelled import Labelled
 
-from qg_root.config import Fit
+from qg_root import native
 from qg_root.models.calibrated.demixing import class_weights
-from qg_root.models.calibrated.types import BinTagger, Fraction
 from qg_root.models.histogram import Floats
 from qg_root.models.validation import GLUON
+from qg_root.schema.config import Fit
+from qg_root.schema.tagger import CalibratedTagger, Fraction
 
 ONE_SAMPLE = (0.2, 0.35, 0.5, 0.65, 0.8)
 PURE = (0.0, 1.0)
@@ -33,7 +34,7 @@ DEMIXING_COLUMNS = tuple(
 )
 
 #: From gluon fractions, a fit for each draw, with its jets and the jets that test it.
-Fits = Callable[..., list[tuple[BinTagger, Labelled, Labelled]]]
+Fits = Callable[..., list[tuple[CalibratedTagger, Labelled, Labelled]]]
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Trial:
     miscalibration: float
 
     @classmethod
-    def of(cls, truths: Sequence[float], tagger: BinTagger, test: Labelled) -> "Trial":
+    def of(cls, truths: Sequence[float], tagger: CalibratedTagger, test: Labelled) -> "Trial":
         llr, quark = test.llr(tagger), test.flavour != GLUON
         p_quark, deciles = 1 / (1 + np.exp(-llr)), np.array_split(np.argsort(llr), 10)
         return cls(
@@ -89,12 +90,12 @@ def closure_cells(fits: Fits) -> list[str]:
     ]
 
 
-def demixing_errors(tagger: BinTagger, train: Labelled) -> list[float]:
+def demixing_errors(tagger: CalibratedTagger, train: Labelled) -> list[float]:
     """By column: the largest gap between a class's extracted and true cumulative distribution."""
     jets, gluon = train.jets, train.flavour == GLUON
     extracted, true = np.array(class_weights(tagger, jets)), np.array([~gluon, gluon])
     excess = extracted / extracted.sum(1, keepdims=True) - true / true.sum(1, keepdims=True)
-    features = dict(zip(jets.feature_names, jets.features.T, strict=True))
+    features = dict(zip(native.core.FEATURES, jets.features.T, strict=True))
     toy = gluon + np.random.default_rng(0).normal(size=len(gluon))
     columns = features["sqrt_constituents"], features["ln_width"], toy
     ranks = [np.unique(column, return_inverse=True)[1] for column in columns]
@@ -110,7 +111,7 @@ def demixing_cells(fits: Fits) -> list[str]:
 
 def fit_draws(
     jets: Labelled, options: argparse.Namespace, *truths: float
-) -> list[tuple[BinTagger, Labelled, Labelled]]:
+) -> list[tuple[CalibratedTagger, Labelled, Labelled]]:
     draws = (jets.composed(truths, options.jets, seed, TEST_SHARE) for seed in range(options.draws))
     settings = Fit(features=options.features)
     return [(train.fit(settings, options.without), train, test) for train, test in draws]

@@ -8,8 +8,8 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from qg_root.inputs.one_jet_file import write_jets
 from qg_root.inputs.paths import embedded
+from qg_root.samples.one_jet_file import write_jets
 
 MOMENTUM = ("pt", "eta", "phi", "mass")
 

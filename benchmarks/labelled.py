@@ -11,17 +11,18 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
-from qg_root.config import NO_LIMIT, Fit, SoftDrop
-from qg_root.config_file import load_config
+from qg_root.jobs.config_file import load_config
+from qg_root.jobs.job import open_job
+from qg_root.jobs.tagger_fit import training_jets
 from qg_root.models.binning import Bin
-from qg_root.models.calibrated.demixing import scores
+from qg_root.models.calibrated.demixing import tags
 from qg_root.models.calibrated.fit import fit_taggers
 from qg_root.models.calibrated.prior import load_ensemble
-from qg_root.models.calibrated.types import BinTagger, TrainingJets
+from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats
 from qg_root.models.validation import GLUON, flavour_class
-from qg_root.stages.calibrating import training_jets
-from qg_root.stages.job import open_job
+from qg_root.schema.config import NO_LIMIT, Fit, SoftDrop
+from qg_root.schema.tagger import CalibratedTagger
 
 EVERYTHING = Bin((0, NO_LIMIT), (0, NO_LIMIT))
 
@@ -42,8 +43,10 @@ class Labelled:
                 "bins": {"pt": EVERYTHING.pt, "abs_y": EVERYTHING.abs_y},
             }
             with open_job(load_config(config), "run") as job:
-                draw = job.measure([SoftDrop()], features=True)[1].draw
-        return cls(training_jets(draw, job.jet_radius), flavour_class(draw.jets["flavour"]))
+                subsample = job.measure([SoftDrop()], features=True)[1].subsample
+        return cls(
+            training_jets(subsample, job.jet_radius), flavour_class(subsample.jets["flavour"])
+        )
 
     def __getitem__(self, rows: Any) -> "Labelled":
         columns = {field.name: getattr(self.jets, field.name) for field in fields(self.jets)}
@@ -82,7 +85,7 @@ class Labelled:
         train.jets.sample[:] = np.repeat(np.arange(len(rows)), [own.size for own in rows])
         return train, self[test]
 
-    def fit(self, settings: Fit | None = None, without: str = "") -> BinTagger:
+    def fit(self, settings: Fit | None = None, without: str = "") -> CalibratedTagger:
         """`without` names a generator, or a family of them, to leave out of the prior."""
         settings, sum_w = settings or Fit(), np.bincount(self.jets.sample, self.jets.weight)[None]
         ensemble = load_ensemble(settings.features).without(without)
@@ -92,8 +95,8 @@ class Labelled:
             raise SystemExit(tagger)
         return tagger
 
-    def llr(self, tagger: BinTagger) -> Floats:
-        return np.interp(scores(tagger, self.jets), tagger.knots, tagger.llr)
+    def llr(self, tagger: CalibratedTagger) -> Floats:
+        return tags(tagger, self.jets)["llr"].astype(float)
 
     def auc(self, llr: Floats) -> float:
         matched = self.flavour <= GLUON

@@ -20,10 +20,10 @@ import numpy as np
 import uproot
 
 import qg_root
-from qg_root.build_flags import build_flag
+from qg_root.cli.build_flags import build_flag
 from qg_root.inputs.paths import embedded
-from qg_root.models import svi
-from qg_root.models.posterior import WALKERS, sample_posterior
+from qg_root.models.poisson import svi
+from qg_root.models.poisson.posterior import WALKERS, sample_posterior
 
 USUAL = {"z_cut": 0.007, "beta": -1}
 Row = tuple[str, ...]

@@ -16,7 +16,7 @@ import numpy as np
 from labelled import Labelled
 
 import qg_root
-from qg_root.models.calibrated.types import Fraction
+from qg_root.schema.tagger import Fraction
 
 WINDOWS = {50: (50, 80), 150: (150, 220), 500: (500, 650)}  # GeV
 PROCESSES = ("dijet", "zjet")

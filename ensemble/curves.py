@@ -16,7 +16,6 @@ from qg_root.models.calibrated.observed import moments
 from qg_root.models.calibrated.prior import PT_RANGE, position
 from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats
-from qg_root.native import load_core
 
 WINDOWS = tuple(pairwise(np.geomspace(*PT_RANGE, 13)))
 WINDOW_WIDTH = np.log(WINDOWS[0][1] / WINDOWS[0][0])
@@ -63,9 +62,7 @@ def windows(setting: Setting, region: str) -> Iterator[Window]:
         weight = np.minimum(weight, 3 * np.median(weight))
         if min(weighted.effective_size(weight[kind[rows] == k]) for k in (0, 1)) >= FEWEST_JETS:
             columns = pt, abs_y[rows], weight, kind[rows], np.zeros(pt.size, int), setting.radius
-            yield Window(
-                index, TrainingJets(load_core().FEATURES, setting.features[rows], *columns)
-            )
+            yield Window(index, TrainingJets(setting.features[rows], *columns))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from qg_root.native import load_core
+from qg_root import native
 
 Floats = NDArray[np.floating]
 Random = np.random.Generator
@@ -38,7 +38,7 @@ class Jets:
         return replace(self, constituents=self.constituents[kept], owner=self.owner[kept])
 
     def features(self) -> Floats:
-        core = load_core()
+        core = native.core
         offsets = np.append(0, np.cumsum(np.bincount(self.owner, minlength=self.jets.size)))
         *momenta, charged = self.constituents.T
         flat = core.FlatJets(momenta, offsets, core.Coordinates.PtEtaPhiM, charged > 0)

@@ -8,29 +8,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qg_root import studies as studies
-    from qg_root.applying import apply_model as apply_model
-    from qg_root.arrays import fit as fit
-    from qg_root.arrays import fit_histogram as fit_histogram
-    from qg_root.arrays import nsd as nsd
-    from qg_root.dataframe import add_nsd as add_nsd
-    from qg_root.dataframe import add_tags as add_tags
-    from qg_root.dataframe import open_with_friends as open_with_friends
-    from qg_root.errors import UserError as UserError
+    from qg_root.api.arrays import fit as fit
+    from qg_root.api.arrays import fit_histogram as fit_histogram
+    from qg_root.api.arrays import nsd as nsd
+    from qg_root.api.dataframe import add_nsd as add_nsd
+    from qg_root.api.dataframe import add_tags as add_tags
+    from qg_root.api.dataframe import open_with_friends as open_with_friends
+    from qg_root.jobs.apply import apply_model as apply_model
+    from qg_root.jobs.count import count_job as count_job
+    from qg_root.jobs.run import run_job as run_job
     from qg_root.outputs.friends import read_with_friends as read_with_friends
     from qg_root.outputs.model_file import Model as Model
     from qg_root.outputs.results import Results as Results
-    from qg_root.pipeline import count_job as count_job
-    from qg_root.pipeline import run_job as run_job
+    from qg_root.schema.errors import UserError as UserError
 
 _HOMES = {
-    "applying": ("apply_model",),
-    "arrays": ("fit", "fit_histogram", "nsd"),
-    "dataframe": ("add_nsd", "add_tags", "open_with_friends"),
-    "errors": ("UserError",),
+    "api.arrays": ("fit", "fit_histogram", "nsd"),
+    "api.dataframe": ("add_nsd", "add_tags", "open_with_friends"),
+    "jobs.apply": ("apply_model",),
+    "jobs.count": ("count_job",),
+    "jobs.run": ("run_job",),
     "outputs.friends": ("read_with_friends",),
     "outputs.model_file": ("Model",),
     "outputs.results": ("Results",),
-    "pipeline": ("count_job", "run_job"),
+    "schema.errors": ("UserError",),
 }
 
 

@@ -11,9 +11,9 @@ import pytest
 from support import files, jobs
 from support.reference import fjcontrib
 
-from qg_root import config
-from qg_root.config_file import load_config
 from qg_root.inputs.paths import embedded
+from qg_root.jobs.config_file import load_config
+from qg_root.schema import config
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]

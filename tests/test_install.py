@@ -31,11 +31,9 @@ def test_the_main_job_runs_from_a_wheel_in_an_empty_folder(tmp_path):
     assert results["jets"]["tagged"] == 10_000
 
 
-@pytest.mark.parametrize(
-    ("loader", "package"), [("load_core", "fastjet"), ("load_io", "root_base")]
-)
-def test_a_library_that_does_not_load_says_what_to_install(monkeypatch, tmp_path, loader, package):
-    native.load_core()
+@pytest.mark.parametrize(("part", "package"), [("core", "fastjet"), ("io", "root_base")])
+def test_a_library_that_does_not_load_says_what_to_install(monkeypatch, tmp_path, part, package):
+    native.load("core")
     monkeypatch.setattr(native, "prefix", lambda: tmp_path)
     with pytest.raises(UserError, match=f"conda install -c conda-forge {package}"):
-        getattr(native, loader).__wrapped__()
+        native.load.__wrapped__(part)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from qg_root.config import NO_LIMIT, Reading, Units
-from qg_root.errors import UserError
 from qg_root.inputs.layouts import Candidate
+from qg_root.schema.config import NO_LIMIT, Reading, Units
+from qg_root.schema.errors import UserError
 
 Ratios = np.ndarray[Any, np.dtype[np.float64]]
 Evidence = np.ndarray[Any, np.dtype[np.void]]
@@ -100,7 +100,8 @@ def _require_one_list(options: Sequence[Candidate]) -> None:
     if len(names) > 1:
         raise UserError(
             "has several lists of particles and no jets; set input.jets to one of: "
-            + ", ".join(sorted(names))
+            + ", ".join(sorted(names)),
+            setting="jets",
         )
 
 
@@ -130,7 +131,8 @@ def choose(options: Sequence[Candidate], evidence: Sequence[Evidence]) -> int:
             else "the particles have PUPPI weights, and no stored jet to sum to"
         )
         raise UserError(
-            f"{cause}, so the data do not tell which is meant; set input.puppi to true or false"
+            f"{cause}, so the data do not tell which is meant; set input.puppi to true or false",
+            setting="puppi",
         )
     return best
 
@@ -172,7 +174,8 @@ def units(evidence: Evidence, reading: Reading) -> tuple[Units, Units]:
         )
     if not (found or stated or np.isnan(typical)):
         raise UserError(
-            f"a typical jet has a pT of {typical:.4g}, which could be GeV or MeV; set input.units"
+            f"a typical jet has a pT of {typical:.4g}, which could be GeV or MeV; set input.units",
+            setting="units",
         )
     return found or (stated or "GeV", stated or "GeV")
 

@@ -10,7 +10,7 @@ from importlib.resources import files as package_files
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from qg_root.errors import BadFileError, UserError, suggest, without_credentials
+from qg_root.schema.errors import BadFileError, UserError, suggest, without_credentials
 
 LIST_SUFFIXES = (".txt", ".list", ".lst")
 TO_CONVERT = (".npz", ".parquet", ".h5", ".hdf5")
@@ -55,7 +55,7 @@ def expand(files: Files) -> list[str]:
         if key in seen:
             alias = "" if seen[key] == path else f" (also as {seen[key]})"
             raise UserError(
-                f"{path}: is listed twice{alias}, so its jets would count double; list it once"
+                f"is listed twice{alias}, so its jets would count double; list it once", path=path
             )
         seen[key] = path
     return paths
@@ -66,7 +66,7 @@ def _expand(entry: str, *, lists: bool) -> Iterator[str]:
     if scheme == "embedded":
         yield str(embedded(name))
     elif scheme == "energyflow":
-        from qg_root.inputs.energyflow import fetch
+        from qg_root.samples.energyflow import fetch
 
         yield from map(str, fetch(name))
     elif scheme == "file":
@@ -76,14 +76,14 @@ def _expand(entry: str, *, lists: bool) -> Iterator[str]:
     elif glob.has_magic(entry) and not Path(entry).exists():
         matches = sorted(glob.glob(entry, recursive=True))  # noqa: PTH207
         if not matches:
-            raise UserError(f"{entry}: matches no file; check the pattern")
+            raise UserError("matches no file; check the pattern", path=entry)
         for match in matches:
             yield from _expand(match, lists=lists)
     elif lists and entry.lower().endswith(LIST_SUFFIXES):
         for line in _read_list(Path(entry)):
             yield from _expand(line, lists=False)
     elif entry.lower().endswith(TO_CONVERT):
-        raise UserError(f"{entry}: is not a ROOT file; turn it into one with `qg-root convert`")
+        raise UserError("is not a ROOT file; turn it into one with `qg-root convert`", path=entry)
     else:
         yield entry
 
@@ -92,10 +92,10 @@ def _read_list(path: Path) -> list[str]:
     try:
         lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
     except (OSError, UnicodeError) as error:
-        raise UserError(f"{path}: cannot be read ({error}); give a list in UTF-8") from None
+        raise UserError(f"cannot be read ({error}); give a list in UTF-8", path=path) from None
     names = [line for line in lines if line and not line.startswith("#")]
     if not names:
-        raise UserError(f"{path}: lists no file; give one path or URL a line")
+        raise UserError("lists no file; give one path or URL a line", path=path)
     return [absolute(name, path.parent) for name in names]
 
 
@@ -104,8 +104,9 @@ def check_for_root(path: str) -> None:
     if special := next((character for character in "$#?" if character in path), None):
         unset = "set the variable, " * (special == "$")
         raise UserError(
-            f"{path}: ROOT cannot take a path with '{special}' in it; {unset}rename it, or go "
-            "through a symbolic link"
+            f"ROOT cannot take a path with '{special}' in it; {unset}rename it, or go "
+            "through a symbolic link",
+            path=path,
         )
 
 
@@ -113,15 +114,15 @@ def stamp(path: str) -> int:
     """When a local file was last changed. Raises for one that is missing."""
     if is_url(path):
         if unset := re.search(r"\$\{(\w+)\}", path):
-            raise UserError(f"{path}: needs the variable {unset[1]}; set it")
+            raise UserError(f"needs the variable {unset[1]}; set it", path=path)
         return 0
     file = Path(path)
     check_for_root(path)
     if file.is_dir():
-        raise UserError(f"{path}: is a folder; give its files, as in '{file / '*.root'}'")
+        raise UserError(f"is a folder; give its files, as in '{file / '*.root'}'", path=path)
     if not file.is_file():
         hint = suggest(file.name, (other.name for other in file.parent.glob("*")))
-        raise BadFileError(f"{path}: there is no such file.{hint or ' Check the path.'}")
+        raise BadFileError(f"there is no such file.{hint or ' Check the path.'}", path=path)
     return file.stat().st_mtime_ns
 
 

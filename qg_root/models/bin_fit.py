@@ -7,30 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from qg_root.config import Fit, Priors, SoftDrop
 from qg_root.models.binning import Bin
-from qg_root.models.calibrated.types import BinTagger
 from qg_root.models.histogram import Floats, Histogram
-from qg_root.models.mixture import MIN_RATE, MixtureFit, fit_mixtures, responsibilities
-from qg_root.models.posterior import Posterior, sample_posterior
-from qg_root.models.priors import Prior, leading_log_rate
-from qg_root.models.roofit import RooFitResult, fit_with_roofit
-from qg_root.models.scan import choose_by_rank, choose_point, estimated_aucs
-from qg_root.models.svi import fit_with_svi
+from qg_root.models.poisson.mixture import MIN_RATE, MixtureFit, fit_mixtures, responsibilities
+from qg_root.models.poisson.posterior import Posterior, sample_posterior
+from qg_root.models.poisson.priors import Prior, leading_log_rate
+from qg_root.models.poisson.roofit import RooFitResult, fit_with_roofit
+from qg_root.models.poisson.scan import choose_by_rank, choose_point, estimated_aucs
+from qg_root.models.poisson.svi import fit_with_svi
+from qg_root.schema.config import Fit, Priors, SoftDrop
+from qg_root.schema.tagger import CalibratedTagger, Parameters, PoissonTagger
 
 TABLE_LENGTH = 64  # of P(quark | nSD), at the least
-
-
-@dataclass(frozen=True)
-class PoissonTagger:
-    """P(quark | nSD) as a table: Eq. 7 of the free mixture or, where that fails, Eq. 3."""
-
-    rates_from: Literal["mixture", "calibrated_classes"]
-    pi_g: float
-    lambda_q: float
-    lambda_g: float
-    p_quark: Floats
-    spread: Floats
 
 
 @dataclass(frozen=True)
@@ -43,7 +31,7 @@ class BinFit:
     roofit: RooFitResult | None = None
     svi: Floats | None = None
     posterior: Posterior | None = None
-    lund: BinTagger | None = None
+    lund: CalibratedTagger | None = None
     lund_problem: str | None = None
     #: π_g, λ_q and λ_g of the calibrated classes: nominal, and at the ends of the interval.
     class_rates: Floats | None = None
@@ -69,15 +57,18 @@ class BinFit:
     def poisson(self) -> PoissonTagger | None:
         if self.problem:
             return None
+        source: Literal["mixture", "calibrated_classes"]
         if self.posterior and not self.mixture_problem:
-            table = self.posterior.p_quark(self.table_length)
-            pi_g, lambda_q, lambda_g = self.mixture.parameters
-            return PoissonTagger("mixture", pi_g, lambda_q, lambda_g, *table)
-        if self.class_rates is None:
+            source, rates = "mixture", self.mixture.parameters
+            p_quark, spread = self.posterior.p_quark(self.table_length)
+        elif self.class_rates is not None:
+            source, rates = "calibrated_classes", self.class_rates[0]
+            p_quark, up, down = responsibilities(self.class_rates, self.table_length)
+            spread = np.abs(up - down) / 2
+        else:
             return None
-        nominal, up, down = responsibilities(self.class_rates, self.table_length)
-        (pi_g, lambda_q, lambda_g), spread = self.class_rates[0], np.abs(up - down) / 2
-        return PoissonTagger("calibrated_classes", pi_g, lambda_q, lambda_g, nominal, spread)
+        named = dict(zip(Parameters.model_fields, rates, strict=True))
+        return PoissonTagger(**named, rates_from=source, p_quark=p_quark, spread=spread)
 
     def at(self, point: SoftDrop | None) -> "BinFit":
         """The EM fit at one of the points or, for None, at the best of them."""
@@ -95,7 +86,7 @@ class BinFit:
         typical_pt = math.sqrt(low * min(self.bin.pt[1], 3 * low))  # spectra fall steeply
         return Prior(settings, leading_log_rate(self.point, typical_pt, radius))
 
-    def with_classes(self, tagger: BinTagger, by_class: Histogram) -> "BinFit":
+    def with_classes(self, tagger: CalibratedTagger, by_class: Histogram) -> "BinFit":
         """Given the nSD of the tagger's classes, as (nominal, up or down; class, point, n)."""
         chosen = choose_by_rank(self.scan, estimated_aucs(by_class[0]))
         own, pooled = by_class[:, :, chosen], tagger.pooled

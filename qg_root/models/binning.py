@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from qg_root.config import NO_LIMIT, Bins
 from qg_root.models.histogram import Floats, Histogram
+from qg_root.schema.config import NO_LIMIT, Bins
 
 PT_EDGES = (
     *(0, 5, 7, 10, 14, 20, 30, 40, 55, 75, 100, 140, 200, 300, 400, 550, 750),

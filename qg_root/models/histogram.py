@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qg_root.errors import UserError
+from qg_root.schema.errors import UserError
 
 Floats = NDArray[np.float64]
 

@@ -1,11 +1,10 @@
 """Supervised metrics. Truth labels come here and go no further."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
-from qg_root.models.histogram import Floats, ratio
+from qg_root.models.histogram import Floats, Histogram, ratio
+from qg_root.schema.validation import FlavourRates, Performance, Reliability, Validation
 
 FLAVOURS = ("light", "c", "b", "gluon", "unmatched")
 QUARKS, GLUON, UNMATCHED = slice(0, 3), 3, 4
@@ -15,6 +14,7 @@ P_QUARK, LLR = 0, 1
 LOG_ODDS_EDGES = np.linspace(-10, 10, 801)[1:-1]
 #: The probability that each cell stands for.
 P_CELLS = 1 / (1 + np.exp(-np.linspace(-9.9875, 9.9875, 800)))
+CURVE_POINTS = 120
 
 
 def flavour_class(pdg_code: NDArray[np.int16]) -> NDArray[np.intp]:
@@ -22,19 +22,6 @@ def flavour_class(pdg_code: NDArray[np.int16]) -> NDArray[np.intp]:
     classes = np.full(100, UNMATCHED)
     classes[[1, 2, 3, 4, 5, 21]] = 0, 0, 0, 1, 2, GLUON
     return classes[pdg_code]
-
-
-@dataclass(frozen=True)
-class Performance:
-    accuracy: float  # calling a jet a quark if P(quark) ≥ 0.5
-    majority: float  # the accuracy of always guessing the commoner class
-    auc: float
-    rejection: float  # 1/ε_g at ε_q = 50%; infinite if no gluon passes
-    # The ROC curve's corners. A threshold passes the jets whose P(quark) is at least as large.
-    thresholds: Floats
-    quark_efficiency: Floats
-    gluon_efficiency: Floats
-    accuracies: Floats
 
 
 def performance(p_quark: Floats, by_flavour: Floats) -> Performance | None:
@@ -66,18 +53,17 @@ def performance(p_quark: Floats, by_flavour: Floats) -> Performance | None:
     )
 
 
-def errors(found: Performance, sum_w: Floats, sum_w2: Floats) -> dict[str, float]:
-    """Statistical errors, given Σw and Σw² by flavour; the AUC's after Hanley and McNeil."""
+def _with_errors(found: Performance, sum_w: Floats, sum_w2: Floats) -> Performance:
+    """Statistical ones, given Σw and Σw² by flavour; the AUC's after Hanley and McNeil."""
     quarks, gluons, both = (
         float(sum_w[flavours].sum() ** 2 / sum_w2[flavours].sum())
         for flavours in (QUARKS, GLUON, slice(UNMATCHED))
     )
-    auc, accuracy = np.clip([found.auc, found.accuracy], 0, 1)
+    auc, accuracy = np.array([found.auc, found.accuracy]).clip(0, 1)
     variance = (auc / (2 - auc) - auc**2) / gluons + (2 * auc**2 / (1 + auc) - auc**2) / quarks
-    return {
-        "auc_error": float(np.sqrt(variance)),
-        "accuracy_error": float(np.sqrt(accuracy * (1 - accuracy) / both)),
-    }
+    found.auc_error = float(np.sqrt(variance))
+    found.accuracy_error = float(np.sqrt(accuracy * (1 - accuracy) / both))
+    return found
 
 
 def gluon_fraction(totals: Floats) -> float | None:
@@ -86,21 +72,20 @@ def gluon_fraction(totals: Floats) -> float | None:
     return float(totals[GLUON] / matched) if matched else None
 
 
-def by_flavour(p_quark: Floats, weights: Floats) -> dict[str, dict[str, float]]:
+def by_flavour(p_quark: Floats, weights: Floats) -> dict[str, FlavourRates]:
     """Each flavour's share of the jets, its mean P(quark), and how often it is called a quark."""
     return {
-        name: {
-            "share": float(ratio(row.sum(), weights.sum())),
-            "mean_p_quark": float(row @ p_quark / row.sum()),
-            "called_quark": float(row[p_quark >= 0.5].sum() / row.sum()),
-        }
+        name: FlavourRates(
+            share=float(ratio(row.sum(), weights.sum())),
+            mean_p_quark=row @ p_quark / row.sum(),
+            called_quark=row[p_quark >= 0.5].sum() / row.sum(),
+        )
         for name, row in zip(FLAVOURS, weights, strict=True)
         if row.sum()
     }
 
 
-def reliability(p_quark: Floats, sum_w: Floats, sum_w2: Floats) -> dict[str, Floats]:
-    """In ten ranges of P(quark): its mean, and the share of quarks with its error."""
+def reliability(p_quark: Floats, sum_w: Floats, sum_w2: Floats) -> Reliability:
     group = np.minimum((p_quark * 10).astype(int), 9)
 
     def grouped(values: Floats) -> Floats:
@@ -111,8 +96,42 @@ def reliability(p_quark: Floats, sum_w: Floats, sum_w2: Floats) -> dict[str, Flo
     jets = ratio(total**2, grouped(sum_w2[:UNMATCHED].sum(0)))
     kept = jets >= 10
     observed = grouped(sum_w[QUARKS].sum(0))[kept] / total[kept]
-    return {
-        "predicted": grouped(matched * p_quark)[kept] / total[kept],
-        "observed": observed,
-        "error": np.sqrt(np.maximum(observed * (1 - observed), 1 / jets[kept]) / jets[kept]),
-    }
+    return Reliability(
+        predicted=grouped(matched * p_quark)[kept] / total[kept],
+        observed=observed,
+        error=np.sqrt(np.maximum(observed * (1 - observed), 1 / jets[kept]) / jets[kept]),
+    )
+
+
+def _thinned(curve: Floats | None) -> Floats:
+    values: Floats = np.asarray(curve)
+    return values.take(np.linspace(0, values.size - 1, CURVE_POINTS).round().astype(np.intp)).round(
+        5
+    )
+
+
+def validate_tags(tally: Histogram) -> Validation | None:
+    """Given the tally of the friends' tags, as (tag, trained on or scored, flavour, cell).
+
+    Jets are ranked by qg_llr, since qg_pQuark also knows each jet's sample and bin.
+    """
+    fraction = gluon_fraction(tally.sum_w[P_QUARK].sum((0, 2)))
+    if fraction is None:
+        return None
+    scored = tally[P_QUARK, 1]
+    found = Validation(
+        gluon_fraction=fraction,
+        flavours=by_flavour(P_CELLS, scored.sum_w),
+        reliability=reliability(P_CELLS, scored.sum_w, scored.sum_w2),
+    )
+    called, ranked = (performance(P_CELLS, tally.sum_w[tag, 1]) for tag in (P_QUARK, LLR))
+    if called and ranked:
+        called.auc, called.rejection = ranked.auc, ranked.rejection
+        found = found.scored(_with_errors(called, scored.sum_w.sum(-1), scored.sum_w2.sum(-1)))
+        found.thresholds, found.accuracies = (
+            _thinned(called.thresholds),
+            _thinned(called.accuracies),
+        )
+        found.quark_efficiency = _thinned(ranked.quark_efficiency)
+        found.gluon_efficiency = _thinned(ranked.gluon_efficiency)
+    return found

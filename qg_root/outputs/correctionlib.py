@@ -1,72 +1,52 @@
-"""A model in correctionlib's schema v2. The JSON is written directly, so nothing is imported."""
+"""A model as corrections for correctionlib."""
 
 import gzip
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from qg_root.errors import UserError
-from qg_root.files import to_json, whole_file
+import numpy as np
+
+from qg_root.models.histogram import Floats
+from qg_root.outputs.corrections import (
+    Json,
+    Node,
+    binning,
+    category,
+    correction,
+    correction_set,
+    over_bins,
+)
 from qg_root.outputs.model_file import Model
+from qg_root.schema.errors import UserError
+from qg_root.schema.record import to_json
+from qg_root.schema.tagger import CalibratedTagger, Fraction, PoissonTagger, WorkingPoint
+from qg_root.support.files import whole_file
 
-Node = float | dict[str, Any]
-Bin = dict[str, Any]
-
-# A variation is named for what it does to P(quark): the table of the llr and the gluon fraction.
-VARIATIONS = {"nominal": ("llr", "value"), "up": ("llr_down", "low"), "down": ("llr_up", "high")}
 SIGNS = {"nominal": 0, "up": 1, "down": -1}
 NO_LLR = -999.0
-INPUTS = {
-    "variation": ("string", "nominal, up or down"),
-    "sample": ("string", "a sample of the fit, or pooled"),
-    "working_point": ("int", "the quark efficiency in percent"),
-    "pt": ("real", "the jet's pT in GeV"),
-    "abs_y": ("real", "the jet's absolute rapidity"),
-    "nsd": ("real", "qg_nSD"),
-    "nsd_int": ("int", "qg_nSD"),
-    "score": ("real", "qg_score"),
-}
 
 
-def _binning(name: str, edges: Sequence[float], content: Sequence[Node], flow: Node | str) -> Node:
-    return {"nodetype": "binning", "input": name, "edges": edges, "content": content, "flow": flow}
+def _poisson(tagger: PoissonTagger, nsd: str, sign: int) -> Node:
+    values = np.clip(tagger.p_quark + sign * tagger.spread, 0, 1)
+    edges = [-1.5, *(n - 0.5 for n in range(values.size + 1))]
+    return binning(nsd, edges, [-1.0, *values], "clamp")
 
 
-def _category(name: str, content: dict[Any, Node]) -> Node:
-    items = [{"key": key, "value": value} for key, value in content.items()]
-    return {"nodetype": "category", "input": name, "content": items}
+def _gluons(fraction: Fraction, sign: int) -> float:
+    return (fraction.low, fraction.value, fraction.high)[1 + sign]
 
 
-def _over_bins(model: Model, tagger: str, node: Callable[[Bin], Node], missing: float) -> Node:
-    def along(axis: str, bins: list[Bin], inner: Callable[[list[Bin]], Node]) -> Node:
-        edges = sorted({float(edge) for bin in bins for edge in bin[axis]})
-        inside = [[b for b in bins if b[axis][0] <= low < b[axis][1]] for low in edges[:-1]]
-        return _binning(axis, edges, [inner(b) if b else missing for b in inside], missing)
-
-    fitted = [bin for bin in model.bins if bin[tagger]]
-    return along("abs_y", fitted, lambda row: along("pt", row, lambda bins: node(bins[0])))
+def _llr(tagger: CalibratedTagger, sign: int) -> Floats:
+    """Up is for more quarks, and so goes with the low end of the gluon fraction."""
+    return (tagger.llr_up, tagger.llr, tagger.llr_down)[1 + sign]
 
 
-def _poisson(bin: Bin, nsd: str, sign: int) -> Node:
-    table = zip(bin["poisson"]["p_quark"], bin["poisson"]["spread"], strict=True)
-    values = [min(1.0, max(0.0, p + sign * spread)) for p, spread in table]
-    edges = [-1.5, *(n - 0.5 for n in range(len(values) + 1))]
-    return _binning(nsd, edges, [-1.0, *values], "clamp")
-
-
-def _of_score(lund: Bin, table: str, outer: str = "{}") -> Node:
+def _of_score(knots: Floats, llr: Floats, outer: str = "{}") -> Node:
     """`outer` applied to the llr, which is linear between the knots and constant beyond."""
-    knots, llr = lund["knots"], lund[table]
-    slopes = [
-        (y1 - y0) / (x1 - x0) for (x0, y0), (x1, y1) in pairwise(zip(knots, llr, strict=True))
-    ]
-    pieces = [
-        (knots[0], llr[0], 0.0),
-        *zip(knots, llr, slopes, strict=False),
-        (knots[-1], llr[-1], 0.0),
-    ]
+    slopes = [(b - a) / (y - x) for (x, a), (y, b) in pairwise(zip(knots, llr, strict=True))]
+    inner = zip(knots, llr, slopes, strict=False)
     formulas: list[Node] = [
         {
             "nodetype": "formula",
@@ -75,129 +55,114 @@ def _of_score(lund: Bin, table: str, outer: str = "{}") -> Node:
             "variables": ["score"],
             "parameters": piece,
         }
-        for piece in pieces
+        for piece in [(knots[0], llr[0], 0.0), *inner, (knots[-1], llr[-1], 0.0)]
     ]
-    return _binning("score", [knots[0] - 1, *knots, knots[-1] + 1], formulas, "clamp")
+    return binning("score", [knots[0] - 1, *knots, knots[-1] + 1], formulas, "clamp")
 
 
-def _fractions(model: Model, node: Callable[[Bin, Bin], Node]) -> Node:
-    """By sample and bin, `node(lund, fraction)`."""
-
-    def for_sample(index: int | None) -> Node:
-        def in_bin(bin: Bin) -> Node:
-            own = None if index is None else bin["lund"]["fractions"][index]
-            return node(bin["lund"], own or bin["lund"]["pooled"])
-
-        return _over_bins(model, "lund", in_bin, -1.0)
-
-    named = {name: for_sample(index) for index, name in enumerate(model.samples)}
-    return _category("sample", named | {"pooled": for_sample(None)})
+def _p_quark(tagger: CalibratedTagger, fraction: Fraction, sign: int) -> Node:
+    gluons = _gluons(fraction, -sign)
+    if gluons in (0, 1):
+        return 1.0 - gluons
+    outer = f"1/(1+exp(({math.log(gluons / (1 - gluons)):.15f})-{{}}))"
+    return _of_score(tagger.knots, _llr(tagger, sign), outer)
 
 
-def _p_quark(model: Model, variation: str) -> Node:
-    table, key = VARIATIONS[variation]
-
-    def node(lund: Bin, fraction: Bin) -> Node:
-        gluons = float(fraction[key])
-        if gluons in (0, 1):
-            return 1.0 - gluons
-        return _of_score(lund, table, f"1/(1+exp(({math.log(gluons / (1 - gluons)):.15f})-{{}}))")
-
-    return _fractions(model, node)
+def _varied(name: str, text: str, inputs: str, node: Callable[[int], Node]) -> Json:
+    data = category("variation", {variation: node(sign) for variation, sign in SIGNS.items()})
+    return correction(name, text, f"variation {inputs}", data)
 
 
-def _working_points(model: Model, key: str, sign: int, missing: float) -> Node:
-    def at(index: int) -> Node:
-        def value(bin: Bin) -> Node:
-            point = bin["working_points"][index]
-            varied = point[key] + sign * point.get(f"{key}_error", 0)
-            return float(varied if key == "llr" else min(1, max(0, varied)))
+def _calibrated(model: Model) -> list[Json]:
+    taggers = [(bin, bin.lund) for bin in model.content.bins if bin.lund]
 
-        return _over_bins(model, "lund", value, missing)
+    def by_bin(node: Callable[[CalibratedTagger], Node], missing: float = -1.0) -> Node:
+        return over_bins([(bin, node(tagger)) for bin, tagger in taggers], missing)
 
-    points = next(bin["working_points"] for bin in model.bins if bin["lund"])
-    percents = [round(100 * point["quark_efficiency"]) for point in points]
-    return _category("working_point", {percent: at(i) for i, percent in enumerate(percents)})
+    def by_sample(node: Callable[[CalibratedTagger, Fraction], Node]) -> Node:
+        def of(index: int) -> Node:
+            return by_bin(lambda tagger: node(tagger, tagger.fractions[index] or tagger.pooled))
 
+        named = {name: of(index) for index, name in enumerate(model.samples)}
+        return category("sample", named | {"pooled": by_bin(lambda t: node(t, t.pooled))})
 
-def _correction(name: str, text: str, inputs: str, data: Node) -> dict[str, Any]:
-    variables = [
-        {"name": key, "type": INPUTS[key][0], "description": INPUTS[key][1]}
-        for key in inputs.split()
+    def by_point(value: Callable[[WorkingPoint], float], missing: float = -1.0) -> Node:
+        def of(index: int) -> Node:
+            return by_bin(lambda tagger: value(tagger.working_points[index]), missing)
+
+        points = enumerate(taggers[0][1].working_points)
+        return category(
+            "working_point", {round(100 * p.quark_efficiency): of(i) for i, p in points}
+        )
+
+    def rate(value: float, error: float) -> float:
+        return min(1.0, max(0.0, value + error))
+
+    return [
+        _varied(
+            "qg_pQuark",
+            "The calibrated P(quark); -1 outside the fitted bins",
+            "sample pt abs_y score",
+            lambda sign: by_sample(lambda tagger, fraction: _p_quark(tagger, fraction, sign)),
+        ),
+        _varied(
+            "qg_llr",
+            "ln L(quark)/L(gluon), as in the same variation of qg_pQuark",
+            "pt abs_y score",
+            lambda sign: by_bin(lambda tagger: _of_score(tagger.knots, _llr(tagger, sign)), NO_LLR),
+        ),
+        _varied(
+            "qg_gluonFraction",
+            "The gluon fraction, and the ends of its 68% interval",
+            "sample pt abs_y",
+            lambda sign: by_sample(lambda _, fraction: _gluons(fraction, sign)),
+        ),
+        correction(
+            "qg_workingPoint",
+            "A jet passes if its qg_llr is at least this; none does outside the fitted bins",
+            "working_point pt abs_y",
+            by_point(lambda point: point.llr, -NO_LLR),
+        ),
+        _varied(
+            "qg_quarkEfficiency",
+            "The share of quark jets that pass",
+            "working_point pt abs_y",
+            lambda sign: by_point(
+                lambda p: rate(p.quark_efficiency, sign * p.quark_efficiency_error)
+            ),
+        ),
+        _varied(
+            "qg_gluonMistag",
+            "The share of gluon jets that pass",
+            "working_point pt abs_y",
+            lambda sign: by_point(lambda p: rate(p.gluon_mistag, sign * p.gluon_mistag_error)),
+        ),
     ]
-    output = {"name": name, "type": "real"}
-    head = {"name": name, "description": text, "version": 1}
-    return head | {"inputs": variables, "output": output, "data": data}
 
 
-def corrections(model: Model) -> dict[str, Any]:
-    def varied(name: str, text: str, inputs: str, node: Callable[[str], Node]) -> dict[str, Any]:
-        data = _category("variation", {variation: node(variation) for variation in VARIATIONS})
-        return _correction(name, text, f"variation {inputs}", data)
-
-    if not any(bin["poisson"] for bin in model.bins):
+def corrections(model: Model) -> Json:
+    taggers = [(bin, bin.poisson) for bin in model.content.bins if bin.poisson]
+    if not taggers:
         raise UserError("the model has no fitted bin; its run's report says what to change")
 
-    def poisson(name: str, nsd: str) -> dict[str, Any]:
-        return varied(
+    def poisson(name: str, nsd: str) -> Json:
+        return _varied(
             name,
             "The paper's P(quark), varied by its spread; -1 outside the fitted bins",
             f"pt abs_y {nsd}",
-            lambda v: _over_bins(model, "poisson", lambda bin: _poisson(bin, nsd, SIGNS[v]), -1.0),
+            lambda sign: over_bins([(bin, _poisson(own, nsd, sign)) for bin, own in taggers], -1.0),
         )
 
     # A scalar input of correctionlib is either a real or an integer, and refuses the other.
     found = [poisson("qg_pQuarkPoisson", "nsd"), poisson("qg_pQuarkPoissonInt", "nsd_int")]
-    if any(bin["lund"] for bin in model.bins):
-        gluon_keys = {"nominal": "value", "up": "high", "down": "low"}
-        found += [
-            varied(
-                "qg_pQuark",
-                "The calibrated P(quark); -1 outside the fitted bins",
-                "sample pt abs_y score",
-                lambda v: _p_quark(model, v),
-            ),
-            varied(
-                "qg_llr",
-                "ln L(quark)/L(gluon), as in the same variation of qg_pQuark",
-                "pt abs_y score",
-                lambda v: _over_bins(
-                    model, "lund", lambda bin: _of_score(bin["lund"], VARIATIONS[v][0]), NO_LLR
-                ),
-            ),
-            varied(
-                "qg_gluonFraction",
-                "The gluon fraction, and the ends of its 68% interval",
-                "sample pt abs_y",
-                lambda v: _fractions(model, lambda _, fraction: float(fraction[gluon_keys[v]])),
-            ),
-            _correction(
-                "qg_workingPoint",
-                "A jet passes if its qg_llr is at least this; none does outside the fitted bins",
-                "working_point pt abs_y",
-                _working_points(model, "llr", 0, -NO_LLR),
-            ),
-            varied(
-                "qg_quarkEfficiency",
-                "The share of quark jets that pass",
-                "working_point pt abs_y",
-                lambda v: _working_points(model, "quark_efficiency", SIGNS[v], -1.0),
-            ),
-            varied(
-                "qg_gluonMistag",
-                "The share of gluon jets that pass",
-                "working_point pt abs_y",
-                lambda v: _working_points(model, "gluon_mistag", SIGNS[v], -1.0),
-            ),
-        ]
-    description = f"Quark/gluon tagger from qg_root, model {model.digest}"
-    return {"schema_version": 2, "description": description, "corrections": found}
+    found += _calibrated(model) if model.is_calibrated else []
+    return correction_set(f"Quark/gluon tagger from qg_root, model {model.digest}", found)
 
 
 def write_corrections(model: Model, path: Path) -> None:
     """As JSON, gzipped if the name ends in .gz."""
     if path.exists():
-        raise UserError(f"{path}: already exists; choose another name, or remove it")
+        raise UserError("already exists; choose another name, or remove it", path=path)
     content = to_json(corrections(model)).encode()
     with whole_file(path) as partial:
         partial.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)

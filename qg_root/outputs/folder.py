@@ -9,15 +9,14 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
 
-from qg_root.errors import UserError
-from qg_root.files import writing_to
+from qg_root import native
 from qg_root.inputs.paths import check_for_root, is_url
-from qg_root.native import load_io
 from qg_root.outputs.locks import locked
 from qg_root.outputs.ownership import DOCUMENTS, documents, own_documents, write_manifest
-from qg_root.stopping import publishing
+from qg_root.schema.errors import UserError
+from qg_root.support.files import writing_to
+from qg_root.support.stopping import publishing
 
 WORK = ".qg_root"  # the locks, the cache and the stage
 #: The commands that write in the top folder, and what. Others get a subfolder of their name.
@@ -54,18 +53,18 @@ def is_taken(path: Path) -> bool:
     return os.path.lexists(path)
 
 
-def own_friends(folder: Path) -> list[Any]:
-    """Each a `qg::Friend`."""
+def own_friends(folder: Path) -> list["native.io.Friend"]:
     friends = folder / "friends"
-    return list(load_io().list_friends(str(friends))) if friends.is_dir() else []
+    return list(native.io.list_friends(str(friends))) if friends.is_dir() else []
 
 
 def _require_own(targets: Iterable[Path], own: Iterable[Path]) -> None:
     for target in sorted(set(targets) - set(own)):
         if is_taken(target):
             raise UserError(
-                f"{target}: is not as qg_root wrote it, and this job would replace it; move it "
-                "away, or choose another output folder"
+                "is not as qg_root wrote it, and this job would replace it; move it "
+                "away, or choose another output folder",
+                path=target,
             )
 
 
@@ -79,8 +78,9 @@ def check_places(inputs: Sequence[str], places: Sequence[Path]) -> None:
         for path in (Path(name).resolve(), Path(name).parent.resolve() / Path(name).name):
             if clash := resolved.intersection([path, *path.parents]):
                 raise UserError(
-                    f"{name}: is an input, but this job writes to {clash.pop()}; choose another "
-                    "output folder, or leave the file out"
+                    f"is an input, but this job writes to {clash.pop()}; choose another "
+                    "output folder, or leave the file out",
+                    path=name,
                 )
 
 

@@ -11,9 +11,9 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from qg_root.errors import UserError, import_optional, suggest
+from qg_root import native
 from qg_root.inputs.paths import Files, expand, is_url
-from qg_root.native import load_io
+from qg_root.schema.errors import UserError, import_optional, suggest
 
 # uproot's default goes through fsspec, which needs a further package for each of these.
 SOURCES = {
@@ -41,25 +41,37 @@ def _read_columns(path: str, tree: str, columns: Sequence[str]) -> dict[str, ak.
             known = file[tree].keys()
             for name in columns:
                 if name not in file[tree]:
-                    raise UserError(f"{path}: has no column '{name}'.{suggest(name, known)}")
+                    raise UserError(f"has no column '{name}'.{suggest(name, known)}", path=path)
             return {name: file[tree][name].array() for name in columns}
     except (OSError, ImportError, ValueError, HTTPException) as error:
         raise UserError(
-            f"{path}: uproot cannot read it ({error}); use open_with_friends, or a local copy"
+            f"uproot cannot read it ({error}); use open_with_friends, or a local copy", path=path
         ) from None
 
 
 def read_with_friends(
     files: Files, friends: str | PathLike[str], columns: Sequence[str] = ()
 ) -> ak.Array:
-    """The inputs' `columns` and every qg_ branch, as one Awkward array read by uproot."""
+    """The inputs' `columns` and every qg_ branch, as one Awkward array read by uproot.
+
+    Args:
+        files: Paths, globs, lists or URLs. Each must have a friend.
+        friends: The output folder of the job that tagged them.
+        columns: Those of the inputs to read too.
+
+    Examples:
+        >>> jets = read_with_friends("jets.root", "out/jets", ["jet_mass"])
+        >>> quark_like = jets.qg_pQuark > 0.5
+        >>> bool(ak.mean(jets.jet_mass[quark_like]) < ak.mean(jets.jet_mass))
+        True
+    """
     paths, folder = locate(files, friends)
     parts = []
-    for path, friend in zip(paths, load_io().find_friends(paths, folder), strict=True):
+    for path, friend in zip(paths, native.io.find_friends(paths, folder), strict=True):
         with uproot.open({friend: None}, handler=SOURCES[""]) as file:
             tree = json.loads(str(file["qg_source"]))["tree"]
             arrays = file["qg"].arrays(how=dict)
         if not np.array_equal(arrays["qg_entry"], np.arange(len(arrays["qg_entry"]))):
-            raise UserError(f"{friend}: its entries are out of order; make it again")
+            raise UserError("its entries are out of order; make it again", path=friend)
         parts.append(ak.Array(arrays | (_read_columns(path, tree, columns) if columns else {})))
     return ak.concatenate(parts)

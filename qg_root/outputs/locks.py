@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
-from qg_root.errors import UserError
-from qg_root.files import writing_to
+from qg_root.schema.errors import UserError
+from qg_root.support.files import writing_to
 
 # What flock answers on NFS without lockd, on Lustre without the option, and on Cray DVS.
 NO_FLOCK = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, 524)
@@ -36,8 +36,9 @@ def locked(path: Path, folder: Path, seconds: float) -> Iterator[None]:
         except Timeout as error:
             left = error.lock_file.endswith(".held")
             raise UserError(
-                f"{folder}: another job is writing here; wait for it, or choose another output"
-                + f". If that job was killed, delete {error.lock_file}" * left
+                "another job is writing here; wait for it, or choose another output"
+                + f". If that job was killed, delete {error.lock_file}" * left,
+                path=folder,
             ) from None
     try:
         yield

@@ -1,40 +1,55 @@
-"""model.json: all that it takes to tag jets. `qg::Model` in C++ evaluates it."""
+"""model.json, and the object that holds it. `qg::Model` in C++ evaluates it."""
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from qg_root.config import Reading, SoftDrop
-from qg_root.errors import UserError
-from qg_root.files import plain, read_stored, to_json
-from qg_root.native import load_core
+from qg_root import native
+from qg_root.schema.config import SoftDrop
+from qg_root.schema.errors import UserError
+from qg_root.schema.migrations import read_stored
+from qg_root.schema.model import ModelDocument
+from qg_root.schema.record import plain
 
-if TYPE_CHECKING:
-    from qg_root.models.bin_fit import BinFit
 
-
-@dataclass(frozen=True, repr=False)
 class Model:
-    """A fitted tagger. `document` is the content of model.json; see docs/outputs.md."""
+    """A fitted tagger: all that it takes to tag jets. docs/outputs.md describes model.json.
 
-    document: dict[str, Any]
+    Attributes:
+        document: The content of model.json, as it is stored.
+        content: The same with types, and in the present format.
+
+    Examples:
+        >>> model = qg_root.Model.load("out/jets")
+        >>> model.content.jet_radius, model.samples
+        (0.4, ['all'])
+    """
+
+    def __init__(self, content: ModelDocument, stored: dict[str, Any] | None = None) -> None:
+        self.content = content
+        self.document = stored or plain(content)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """From a model.json, or from the output folder that holds one."""
+        """Read a model of this or any earlier release.
+
+        Args:
+            path: A model.json, or the output folder that holds one.
+
+        Examples:
+            >>> len(qg_root.Model.load("out/jets/model.json").content.bins)
+            1
+        """
         file = Path(path).expanduser()
         file = file / "model.json" if file.is_dir() else file
-        model = cls(read_stored(file, "model", load_core().MODEL_FORMAT))
+        stored, content = read_stored(file, "model", ModelDocument)
+        model = cls(content, stored)
         try:
-            model.native()
-            _ = model.reading, model.points, model.jet_radius
-        except (UserError, KeyError, ValueError) as error:
-            cause = error if isinstance(error, UserError) else "is damaged; make it again"
-            raise UserError(f"{file}: {cause}") from None
+            native.core.Model(model.text)
+        except UserError as error:
+            raise error.about(file) from None
         return model
 
     @property
@@ -46,56 +61,22 @@ class Model:
         """Friends and results carry it, to tell which model they came from."""
         return hashlib.sha256(self.text.encode()).hexdigest()[:16]
 
-    def native(self) -> Any:
-        return load_core().Model(self.text)
-
-    @property
-    def bins(self) -> list[dict[str, Any]]:
-        return list(self.document["bins"])
-
     @property
     def points(self) -> tuple[SoftDrop, ...]:
         """Each bin's SoftDrop point."""
-        return tuple(SoftDrop(**bin["softdrop"]) for bin in self.bins)
+        return tuple(bin.softdrop for bin in self.content.bins)
 
     @property
     def samples(self) -> list[str]:
-        return [sample["name"] for sample in self.document["samples"]]
+        return [sample.name for sample in self.content.samples]
 
     @property
-    def reading(self) -> Reading:
-        return Reading(**self.document["reading"])
-
-    @property
-    def jet_radius(self) -> float:
-        return float(self.document["jet_radius"])
+    def is_calibrated(self) -> bool:
+        return any(bin.lund for bin in self.content.bins)
 
     def __repr__(self) -> str:
-        kind = "calibrated" if any(bin["lund"] for bin in self.bins) else "Poisson"
-        fitted = sum(bin["poisson"] is not None for bin in self.bins)
+        bins, kind = self.content.bins, "calibrated" if self.is_calibrated else "Poisson"
         return (
-            f"<qg_root.Model {self.digest}: {kind} tagger for R = {self.jet_radius:g} jets, "
-            f"fitted in {fitted} of {len(self.bins)} bins>"
+            f"<qg_root.Model {self.digest}: {kind} tagger for R = {self.content.jet_radius:g} "
+            f"jets, fitted in {sum(bool(bin.poisson) for bin in bins)} of {len(bins)} bins>"
         )
-
-
-def describe_taggers(fit: "BinFit") -> dict[str, Any]:
-    return {
-        "pt": fit.bin.pt,
-        "abs_y": fit.bin.abs_y,
-        "softdrop": fit.point,
-        "problem": fit.problem,
-        "poisson": fit.poisson,
-        "lund": fit.lund,
-        "working_points": fit.lund.working_points if fit.lund else [],
-    }
-
-
-def build_model(fits: Sequence["BinFit"], preparation: dict[str, Any]) -> Model:
-    """`preparation` holds how the jets were read and prepared, and the samples."""
-    head = {"kind": "qg_root model", "format": load_core().MODEL_FORMAT}
-    bins = plain([describe_taggers(fit) for fit in fits])
-    for bin in bins:
-        for key in ("working_points", "fits"):
-            (bin["lund"] or {}).pop(key, None)
-    return Model(json.loads(to_json(head | preparation | {"bins": bins})))

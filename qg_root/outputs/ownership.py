@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from qg_root.files import whole_file
+from qg_root.support.files import whole_file
 
 DOCUMENTS = ("histograms.root", "model.json", "results.json", "report.html")
 MANIFEST = ".qg_root/written.json"

@@ -1,64 +1,69 @@
 """results.json, and the object that holds it."""
 
 import json
-import platform
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from qg_root.files import plain, read_stored
-from qg_root.native import load_core, load_io
-
-FORMAT = 2
+from qg_root.schema.migrations import read_stored
+from qg_root.schema.record import plain
+from qg_root.schema.results import ResultsDocument
 
 
 class Results(Mapping[str, Any]):
-    """The content of results.json, as a read-only mapping; see docs/outputs.md."""
+    """What a job found: a read-only mapping like results.json, which docs/outputs.md describes.
 
-    def __init__(self, document: dict[str, Any]) -> None:
-        self._document = document
+    It shows its summary in a terminal or a notebook.
 
-    @classmethod
-    def new(cls, **content: Any) -> Self:
-        core = load_core()
-        versions = {name: version(name) for name in ("qg_root", "numpy", "scipy", "emcee")} | {
-            "python": platform.python_version(),
-            "ROOT": load_io().ROOT,
-            "FastJet": core.FASTJET,
-            "kernel": next(iter(core.KERNELS), "fastjet"),
-        }
-        created = datetime.now(UTC).isoformat(timespec="seconds")
-        head = {"kind": "qg_root results", "format": FORMAT, "created": created}
-        return cls(plain(head | {"versions": versions} | content))
+    Attributes:
+        content: The same with types, so that an editor completes it and mypy checks it.
+
+    Examples:
+        >>> results = qg_root.Results.load("out/jets")
+        >>> results["jets"]["tagged"], results.content.bins[0].jets
+        (2000, 2000)
+    """
+
+    def __init__(self, content: ResultsDocument, stored: dict[str, Any] | None = None) -> None:
+        self.content = content
+        self._stored = stored or plain(content)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """From a results.json, or from the output folder that holds one."""
+        """Read the results of this or any earlier release.
+
+        Args:
+            path: A results.json, or the output folder that holds one.
+
+        Examples:
+            >>> qg_root.Results.load("out/jets/results.json")["command"]
+            'run'
+        """
         file = Path(path).expanduser()
-        return cls(read_stored(file / "results.json" if file.is_dir() else file, "results", FORMAT))
+        file = file / "results.json" if file.is_dir() else file
+        stored, content = read_stored(file, "results", ResultsDocument)
+        return cls(content, stored)
 
     def save(self, folder: Path) -> None:
         with (folder / "results.json").open("w") as file:
-            json.dump(self._document, file, indent=1)
+            json.dump(self._stored, file, indent=1)
 
     def __getitem__(self, key: str) -> Any:
-        return self._document[key]
+        return self._stored[key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._document)
+        return iter(self._stored)
 
     def __len__(self) -> int:
-        return len(self._document)
+        return len(self._stored)
 
     def __repr__(self) -> str:
         from qg_root.report.terminal import as_text
 
-        return as_text(self)
+        return as_text(self.content)
 
     def _repr_html_(self) -> str:
         from qg_root.report.page import notebook_view
 
-        return notebook_view(self)
+        return notebook_view(self.content)

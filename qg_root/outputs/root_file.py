@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from qg_root.config import SoftDrop
+from qg_root import native
 from qg_root.models.binning import Bin
 from qg_root.models.histogram import Histogram
-from qg_root.native import load_io
+from qg_root.schema.config import SoftDrop
 
 
 def write_root_file(
     folder: Path,
     bins: Sequence[tuple[Bin, SoftDrop, Histogram]],
     samples: Sequence[str],
-    roofits: Sequence[Any] = (),
+    roofits: Sequence["native.io.MixtureFit"] = (),
 ) -> None:
     """Each bin comes with its SoftDrop point and its histograms as (sample, train or test, n)."""
-    io = load_io()
+    io = native.io
     histograms = []
     for index, (bin, point, by_sample) in enumerate(bins):
         where = "{:g} #leq p_{{T}} < {:g} GeV, {:g} #leq |y| < {:g}".format(*bin.edges)

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from qg_root.errors import UserError, without_credentials
+from qg_root import native
 from qg_root.inputs.paths import distinct_name
 from qg_root.outputs.folder import is_taken, own_friends, publishing_in, replace_files
 from qg_root.outputs.ownership import own_documents
 from qg_root.outputs.results import Results
 from qg_root.processors.sources import Source
+from qg_root.schema.errors import UserError, without_credentials
 
 
-def _is_own(friend: Any, source: Source, model: str) -> bool:
+def _is_own(friend: "native.io.Friend", source: Source, model: str) -> bool:
     """Whether it is this source's earlier friend. A copy under another name keeps its own."""
     path = source.file.path
     same_place = without_credentials(friend.source) == without_credentials(path)
@@ -24,10 +24,11 @@ def _is_own(friend: Any, source: Source, model: str) -> bool:
 def replaced_friends(folder: Path, sources: Sequence[Source], model: str) -> list[Path]:
     """The friends that give way to those of `sources`. Refuses to leave two models in a folder."""
     results = folder / "results.json"
-    if results in own_documents(folder) and Results.load(results).get("model") != model:
+    if results in own_documents(folder) and Results.load(results).content.model != model:
         raise UserError(
-            f"{folder}: holds the outputs of another job, whose friends would mix with this "
-            "model's; choose another folder"
+            "holds the outputs of another job, whose friends would mix with this "
+            "model's; choose another folder",
+            path=folder,
         )
     replaced = []
     for friend in own_friends(folder):
@@ -35,8 +36,9 @@ def replaced_friends(folder: Path, sources: Sequence[Source], model: str) -> lis
             replaced.append(Path(friend.path))
         elif friend.model != model:
             raise UserError(
-                f"{friend.path}: comes from another model, and a folder's friends must share one; "
-                f"choose another folder, or tag {friend.source} too in this command"
+                f"comes from another model, and a folder's friends must share one; "
+                f"choose another folder, or tag {friend.source} too in this command",
+                path=friend.path,
             )
     return replaced
 

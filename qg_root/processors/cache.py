@@ -3,16 +3,20 @@
 import hashlib
 import io
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qg_root.errors import without_credentials
-from qg_root.files import plain, to_json, whole_file
-from qg_root.native import load_core, load_io, prefix
+from qg_root import native
+from qg_root.native import prefix
+from qg_root.schema.errors import without_credentials
+from qg_root.schema.record import plain, to_json
+from qg_root.support.files import whole_file
 
 CHECKSUM_BYTES = 4
 
@@ -32,17 +36,17 @@ class Task:
     trusted: bool = True  # whether the recipe's expressions may hold any C++
 
     @property
-    def arguments(self) -> tuple[Any, str, str]:
-        span = load_io().EntryRange(self.path, self.tree, self.identity, self.begin, self.end)
+    def arguments(self) -> tuple["native.io.EntryRange", str, str]:
+        span = native.io.EntryRange(self.path, self.tree, self.identity, self.begin, self.end)
         return span, self.layout, self.recipe
 
 
 @cache
 def build() -> str:
     """A digest of the code that does the work, which a version number would not follow."""
-    core, native = load_core(), load_io()
-    libraries = [*prefix().glob("lib/libqg_*.so"), Path(core.__file__), Path(native.__file__)]
-    digest = hashlib.sha256(f"{native.ROOT} {core.FASTJET}".encode())
+    core, io_module = native.core, native.io
+    libraries = [*prefix().glob("lib/libqg_*.so"), Path(core.__file__), Path(io_module.__file__)]
+    digest = hashlib.sha256(f"{io_module.ROOT} {core.FASTJET}".encode())
     for path in sorted([*libraries, *Path(__file__).parent.glob("*.py")], key=lambda p: p.name):
         digest.update(path.read_bytes())
     return digest.hexdigest()
@@ -73,13 +77,13 @@ class Stored:
         arrays, checksum = content[:-CHECKSUM_BYTES], content[-CHECKSUM_BYTES:]
         return bool(arrays) and _checksum(arrays) == checksum
 
-    def save(self, arrays: dict[str, Any]) -> None:
+    def save(self, arrays: Mapping[str, Any]) -> None:
         content = io.BytesIO()
         np.savez(content, **arrays)
         content.write(_checksum(content.getbuffer()))
         with whole_file(self.path) as partial:
             partial.write_bytes(content.getbuffer())
 
-    def load(self, *names: str) -> list[Any]:
+    def load(self, *names: str) -> list[NDArray[Any]]:
         with np.load(self.path) as arrays:
             return [arrays[name] for name in names]

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from qg_root.errors import BadFileError, UserError
 from qg_root.inputs import closure
 from qg_root.inputs.closure import Evidence
 from qg_root.processors.executor import Workers
 from qg_root.processors.survey import Needs, Survey, survey
+from qg_root.schema.errors import BadFileError, UserError
 
 POOLED_JETS = 5000
 
@@ -76,8 +76,10 @@ def _whole_jets(
         whole = [found for option in equals if _is_whole(found := surveyed(option.jets))]
         if len(whole) > 1:
             raise UserError(
-                f"{first.path}: has several collections of whole jets; set input.jets to one of: "
-                + ", ".join(str(found[0].jets) for found in whole)
+                "has several collections of whole jets; set input.jets to one of: "
+                + ", ".join(str(found[0].jets) for found in whole),
+                path=first.path,
+                setting="jets",
             )
         if whole:
             return whole[0]

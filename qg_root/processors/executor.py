@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from qg_root.config import Executor
-from qg_root.errors import BadFileError, UserError, import_optional
-from qg_root.native import load_io, release_memory
-from qg_root.progress import Progress, silent, track
+from qg_root import native
+from qg_root.native import release_memory
+from qg_root.schema.config import Executor
+from qg_root.schema.errors import BadFileError, UserError, import_optional
+from qg_root.support.progress import Progress, silent, track
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -76,7 +77,7 @@ def open_workers(
         with _dask(executor, client) as cluster:
             yield Workers(partial(cluster.submit, pure=False), DASK_AHEAD, progress)
         return
-    stop = load_io().StopFlag()
+    stop = native.io.StopFlag()
     threads = threads or usable_cores()
     pool = ThreadPoolExecutor(threads, "qg_root", initializer=stop.watch)
     try:

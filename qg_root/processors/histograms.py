@@ -1,38 +1,45 @@
-"""Reduces the records to what the fits see: histograms, and a draw of bounded size."""
+"""Reduces the records to what the fits see: histograms, and a subsample of bounded size."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import partial, reduce
 from operator import add
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qg_root.config import Bins
+from qg_root import native
 from qg_root.models.binning import Bin, Binning, Census, choose_bins, finest_bins
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.validation import FLAVOURS, flavour_class
-from qg_root.native import load_core
+from qg_root.native import Rows
 from qg_root.processors.cache import Stored
 from qg_root.processors.executor import Workers
 from qg_root.processors.records import Records
+from qg_root.schema.config import Bins
 
 TRAIN, TEST = 0, 1
-DRAW_JETS = 200_000
+SUBSAMPLE_JETS = 200_000
 
 
-def fill(shape: tuple[int, ...], cell: Sequence[Any], kept: Any, counts: Any, w: Any) -> Histogram:
+def fill(
+    shape: tuple[int, ...],
+    cell: Sequence[NDArray[np.integer | np.bool_]],
+    kept: NDArray[np.bool_],
+    counts: NDArray[np.int16],
+    w: Floats,
+) -> Histogram:
     """Histograms (*shape, point, n) of the `kept` jets, whose indices into `shape` are `cell`."""
     flat = np.where(kept, np.ravel_multi_index(tuple(cell), shape, mode="clip"), -1)
     length = int(counts.max(initial=0)) + 1
-    sums = load_core().fill_histograms(flat, counts, w, np.prod(shape), length)
+    sums = native.core.fill_histograms(flat, counts, w, math.prod(shape), length)
     sums = sums.reshape(*shape, counts.shape[1], length, 2)
     return Histogram(sums[..., 0], sums[..., 1])
 
 
-def find_bins(jets: Any, bins: Sequence[Bin]) -> NDArray[np.int64]:
-    return np.asarray(load_core().find_bins(jets, [b.edges for b in bins]))
+def find_bins(jets: Rows, bins: Sequence[Bin]) -> NDArray[np.int64]:
+    return np.asarray(native.core.find_bins(jets, [b.edges for b in bins]))
 
 
 def _census(record: Stored, bins: tuple[Bin, ...], samples: int) -> Census:
@@ -56,21 +63,21 @@ def bin_jets(records: Records, settings: Bins, samples: int, workers: Workers) -
 
 
 @dataclass(frozen=True)
-class Draw:
+class Subsample:
     """Whole events drawn at random, with weights that make up for those left out."""
 
-    jets: Any  # qg::Jet
+    jets: Rows  # of `qg::Jet`
     bin: NDArray[np.int64]
     held_out: NDArray[np.bool_]
     counts: NDArray[np.int16]
     features: NDArray[np.float32]
     extras: NDArray[np.float32]
 
-    def __getitem__(self, rows: Any) -> "Draw":
-        return Draw(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def __getitem__(self, rows: NDArray[np.integer | np.bool_]) -> "Subsample":
+        return Subsample(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @classmethod
-    def joined(cls, parts: Sequence["Draw"]) -> "Draw":
+    def joined(cls, parts: Sequence["Subsample"]) -> "Subsample":
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
 
@@ -81,7 +88,7 @@ class Summary:
     binning: Binning
     data: Histogram  # (bin, TRAIN or TEST, point, n)
     truth: Histogram | None  # (bin, flavour, point, n), of the jets that test the fits
-    draw: Draw
+    subsample: Subsample
 
 
 @dataclass(frozen=True)
@@ -89,17 +96,17 @@ class Split:
     seed: int
     test_fraction: float
 
-    def held_out(self, jets: Any) -> NDArray[np.bool_]:
-        return np.asarray(load_core().held_out(jets["event_key"], self.seed, self.test_fraction))
+    def held_out(self, jets: Rows) -> NDArray[np.bool_]:
+        return np.asarray(native.core.held_out(jets["event_key"], self.seed, self.test_fraction))
 
-    def scored(self, held_out: NDArray[Any]) -> NDArray[np.bool_]:
+    def scored(self, held_out: NDArray[np.integer | np.bool_]) -> NDArray[np.bool_]:
         """With no test set, the fits are scored on the jets that they saw."""
         return np.asarray(np.logical_or(held_out, self.test_fraction == 0))
 
 
 def _summarise(
     record: Stored, binning: Binning, rates: Floats, split: Split, labels: bool
-) -> tuple[Histogram, Histogram | None, Draw]:
+) -> tuple[Histogram, Histogram | None, Subsample]:
     jets, counts, features, extras = record.load("jets", "counts", "features", "extras")
     found, held_out = find_bins(jets, binning.bins), split.held_out(jets)
     inside, sample = found >= 0, jets["sample"]
@@ -112,14 +119,14 @@ def _summarise(
         truth = fill((len(rates), len(FLAVOURS)), cell, scored, counts, weight)
 
     rate = rates[found, sample]
-    drawn = inside & (load_core().draw(jets["event_key"], split.seed) < rate)
-    draw = Draw(jets, found, held_out, counts, features, extras)[drawn]
-    draw.jets["weight"] /= rate[drawn]
-    return data, truth, draw
+    drawn = inside & (native.core.subsample_chance(jets["event_key"], split.seed) < rate)
+    subsample = Subsample(jets, found, held_out, counts, features, extras)[drawn]
+    subsample.jets["weight"] /= rate[drawn]
+    return data, truth, subsample
 
 
 def _rates(jets: Floats, budget: int) -> Floats:
-    """The share of each cell to draw: small cells whole, the others equal numbers of jets."""
+    """The share of each cell to take: small cells whole, the others equal numbers of jets."""
     sizes = np.sort(jets.ravel())
     # The cap at which the total meets the budget, if the i smallest cells are taken whole.
     caps = (budget - (np.cumsum(sizes) - sizes)) / np.arange(sizes.size, 0, -1)
@@ -129,15 +136,15 @@ def _rates(jets: Floats, budget: int) -> Floats:
 def summarise(
     records: Records, binning: Binning, split: Split, workers: Workers, *, labels: bool
 ) -> Summary:
-    rates = _rates(binning.jets, DRAW_JETS if records.recipe.features else 0)
+    rates = _rates(binning.jets, SUBSAMPLE_JETS if records.recipe.features else 0)
     task = partial(_summarise, binning=binning, rates=rates, split=split, labels=labels)
     parts = workers.map("Filling histograms", task, records.stored)
     data, truth, first = next(parts)
-    draws = [first]
-    for more_data, more_truth, draw in parts:
+    subsamples = [first]
+    for more_data, more_truth, subsample in parts:
         data, truth = data + more_data, truth and more_truth and truth + more_truth
-        draws.append(draw)
-    return Summary(binning, data, truth, Draw.joined(draws))
+        subsamples.append(subsample)
+    return Summary(binning, data, truth, Subsample.joined(subsamples))
 
 
 def _by_sample(record: Stored, binning: Binning, columns: Sequence[int], split: Split) -> Histogram:

@@ -10,40 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from qg_root.config import Selection, SoftDrop
-from qg_root.errors import BadFileError, UserError
-from qg_root.files import plain, to_json
-from qg_root.native import load_io
+from qg_root import native
 from qg_root.processors.cache import Stored, Task
 from qg_root.processors.executor import Workers
 from qg_root.processors.sources import Source
+from qg_root.schema.errors import BadFileError, UserError
+from qg_root.schema.model import Recipe, Region
+from qg_root.schema.record import to_json
 
 JETS_PER_CHUNK = 32768  # bounds the memory of a task
-INCOMPLETE = 6  # `qg::kIncomplete`
-
-
-@dataclass(frozen=True)
-class Region:
-    sample: int
-    selection: Selection
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """What is done to each jet; `qg::Recipe` in C++."""
-
-    radius: float
-    points: tuple[SoftDrop, ...]
-    features: bool
-    engine: str
-    min_constituent_pt: float
-    charged_only: bool
-    smearing: float
-    seed: int
-    selection: Selection
-    extras: tuple[str, ...]
-    skip_bad_jets: bool
-    charges: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,9 +52,9 @@ def _split(source: Source, recipe: Recipe, regions: Sequence[Region], trusted: b
     file = source.file
     count = max(1, math.ceil(file.entries * max(file.jets_per_entry, 1) / JETS_PER_CHUNK))
     edges = [file.entries * i // count for i in range(count + 1)]
-    own = {"regions": regions, "weight": source.option.weight or ""}
+    own = {"regions": tuple(regions), "weight": source.option.weight or ""}
     unused = {} if recipe.smearing else {"seed": 0}  # so that a new seed reuses the records
-    settings = to_json(source.layout), to_json(plain(recipe) | own | unused), trusted
+    settings = to_json(source.layout), to_json(recipe.model_copy(update=own | unused)), trusted
     return [
         Task(file.path, file.tree, file.identity, file.stamp, begin, end, *settings)
         for begin, end in pairwise(edges)
@@ -96,7 +71,7 @@ def _compile(tasks: Sequence[tuple[Source, list[Task]]]) -> bool:
         kind = source.file.signature, task.recipe
         if kind not in self_contained:
             with suppress(BadFileError):  # its own task will say so
-                self_contained[kind] = load_io().prepare(*task.arguments, task.trusted)
+                self_contained[kind] = native.io.prepare(*task.arguments, task.trusted)
     return all(self_contained.values())
 
 
@@ -106,12 +81,12 @@ def record_chunk(chunk: Chunk) -> tuple[bool, int]:
     if reused:
         (jets,) = chunk.record.load("jets")
     else:
-        table = load_io().measure(*chunk.task.arguments, chunk.task.trusted)
+        table = native.io.measure(*chunk.task.arguments, chunk.task.trusted)
         if table["counts"].max(initial=0) <= np.iinfo(np.int8).max:
             table["counts"] = table["counts"].astype(np.int8)
         chunk.record.save(table)
         jets = table["jets"]
-    return reused, int(np.count_nonzero(jets["status"] == INCOMPLETE))
+    return reused, int(np.count_nonzero(jets["status"] == native.core.STATUSES.index("incomplete")))
 
 
 def measure(

@@ -4,28 +4,29 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from qg_root.config import Reading, Units
-from qg_root.errors import UserError
-from qg_root.files import plain
 from qg_root.inputs import closure, layouts, paths
 from qg_root.inputs.closure import Evidence, Ratios
 from qg_root.inputs.layouts import Candidate
 from qg_root.processors.collections import cohorts, pooled, survey_files
 from qg_root.processors.executor import Workers
 from qg_root.processors.survey import Needs, Survey
+from qg_root.schema.config import Reading, Units
+from qg_root.schema.errors import UserError
+from qg_root.schema.model import Layout
 
 
-def native_layout(
-    option: Candidate, units: tuple[Units, Units], reading: Reading
-) -> dict[str, Any]:
-    """As `qg::Layout` takes it, given the units of constituents and of jets."""
-    unit, jet_unit = (closure.GEV_PER_UNIT[name] for name in units)
-    stated = reading.model_dump(include={"min_jet_pt", "keep_partial_jets"})
-    return dict(plain(option.columns)) | {"unit": unit, "jet_unit": jet_unit} | stated
+def native_layout(option: Candidate, units: tuple[Units, Units], reading: Reading) -> Layout:
+    """Given the units of constituents and of jets."""
+    return Layout(
+        **dict(option.columns),
+        unit=closure.GEV_PER_UNIT[units[0]],
+        jet_unit=closure.GEV_PER_UNIT[units[1]],
+        min_jet_pt=reading.min_jet_pt,
+        keep_partial_jets=reading.keep_partial_jets,
+    )
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,13 @@ class Source:
         return closure.pt_ratios(self.evidence, self.units)
 
     @property
-    def layout(self) -> dict[str, Any]:
+    def layout(self) -> Layout:
         layout = native_layout(self.option, self.units, self.file.reading)
         if not closure.has_event_numbers(self.evidence, self.file.entries):
-            layout["event"] = []
+            layout = layout.model_copy(update={"event": ()})
         if not self.puppi_against_data:
-            layout["closure"] = closure.whole_range(self.option, self.pt_ratios)
+            whole = closure.whole_range(self.option, self.pt_ratios)
+            layout = layout.model_copy(update={"closure": whole})
         return layout
 
     @property
@@ -78,8 +80,10 @@ def _refuse_mixed_collections(surveys: Sequence[Survey]) -> None:
     for file in named:
         if file.jets != named[0].jets:
             raise UserError(
-                f"{file.path}: has constituents for {file.jets} but not for {named[0].jets}, "
-                f"which {named[0].path} has; set input.jets to a collection that all files have"
+                f"has constituents for {file.jets} but not for {named[0].jets}, "
+                f"which {named[0].path} has; set input.jets to a collection that all files have",
+                path=file.path,
+                setting="jets",
             )
 
 
@@ -94,7 +98,7 @@ def _settle(file: Survey, friend: str, pool: tuple[Evidence, ...]) -> Source:
             closure.require_constituents(evidence[option])
         units = closure.units(evidence[option], file.reading)
     except UserError as error:
-        raise UserError(f"{file.path}: {error}") from None
+        raise error.about(file.path) from None
     against_data = any(
         closure.closes_exactly(closure.pt_ratios(rows, units))
         and closure.mismatch(rows) < closure.mismatch(evidence[option]) / 2
@@ -113,8 +117,10 @@ def common_radius(sources: Sequence[Source], stated: float | None) -> tuple[floa
         # Sparse jets stop short of their edge, so neighbouring estimates prove nothing.
         if not stated or large > 1.4 * small:
             raise UserError(
-                f"{other.file.path}: has jets of radius {large}, but {one.file.path} of {small}; "
-                "run them apart or, if they do share a radius, set input.radius"
+                f"has jets of radius {large}, but {one.file.path} of {small}; "
+                "run them apart or, if they do share a radius, set input.radius",
+                path=other.file.path,
+                setting="radius",
             )
     own = max(known, default=None)
     if stated or own:
@@ -126,4 +132,4 @@ def common_radius(sources: Sequence[Source], stated: float | None) -> tuple[floa
         cause = f"does not show the jet radius (its constituents reach out to about {reach:.2f})"
     else:
         cause = "holds no valid jet from which to tell the radius"
-    raise UserError(f"{source.file.path}: {cause}; set input.radius")
+    raise UserError(f"{cause}; set input.radius", path=source.file.path, setting="radius")

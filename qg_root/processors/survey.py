@@ -3,17 +3,16 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from qg_root.config import Reading
-from qg_root.errors import BadFileError, UserError, suggest
-from qg_root.files import plain, to_json
+from qg_root import native
 from qg_root.inputs import closure, layouts, paths
 from qg_root.inputs.closure import Evidence
 from qg_root.inputs.layouts import Candidate, Schema
 from qg_root.inputs.layouts.candidate import weight_like
-from qg_root.native import load_io
 from qg_root.processors.cache import Stored, Task
+from qg_root.schema.config import Reading
+from qg_root.schema.errors import BadFileError, UserError, suggest
+from qg_root.schema.record import plain, to_json
 
 PROBE_ENTRIES = (256, 4096, 65536)  # more are read only if the first hold too few jets
 PROBE_JETS = 200
@@ -68,12 +67,12 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
     try:
         options = layouts.candidates(schema, needs.reading)
     except UserError as error:
-        raise BadFileError(f"{path}: {error}") from None
+        raise error.about(path, BadFileError) from None
     try:
         layouts.with_puppi(options, needs.reading.puppi)
         _check_names(schema, needs)
     except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        raise error.about(path) from None
     if needs.charged_only:  # with none left, the probe says what is missing
         options = [option for option in options if option.knows_charge] or options
     if needs.weight != "auto":
@@ -106,13 +105,13 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
     )
 
 
-def _inspect(path: str, needs: Needs) -> Any:
+def _inspect(path: str, needs: Needs) -> "native.io.FileInfo":
     try:
-        return load_io().inspect(path, needs.reading.tree or "")
+        return native.io.inspect(path, needs.reading.tree or "")
     except BadFileError:
         if not (needs.reading.tree and "tree" in needs.inherited):
             raise
-        return load_io().inspect(path, "")
+        return native.io.inspect(path, "")
 
 
 def _applicable(needs: Needs, schema: Schema) -> Reading:
@@ -149,19 +148,20 @@ def _probe(file: Task, option: Candidate, needs: Needs, cache: Path | None) -> P
     task = replace(file, layout=to_json(layout), recipe=to_json(recipe))
     stored = cache and Stored.of(cache, "probe", task)
     if stored and stored.is_whole():
-        evidence, density = stored.load("evidence", "density")
+        evidence, saved = stored.load("evidence", "density")
+        density = float(saved)
     else:
         evidence, density = _first_jets(task)
         if stored:
             stored.save({"evidence": evidence, "density": density})
-    return Probed(option, evidence, float(density), stored.path if stored else None)
+    return Probed(option, evidence, density, stored.path if stored else None)
 
 
 def _first_jets(task: Task) -> tuple[Evidence, float]:
     """Their evidence, and how many jets an entry holds."""
     for most in PROBE_ENTRIES:
         end = min(most, task.end)
-        evidence = load_io().probe(*replace(task, end=end).arguments)
+        evidence = native.io.probe(*replace(task, end=end).arguments)
         if evidence.size >= PROBE_JETS or end == task.end:
             break
     return evidence[: 5 * PROBE_JETS], evidence.size / max(end, 1)

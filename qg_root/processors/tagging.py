@@ -5,24 +5,19 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from qg_root.config import SoftDrop
-from qg_root.files import whole_file
+from qg_root import native
 from qg_root.models.histogram import Floats
-from qg_root.native import load_core, load_io
+from qg_root.native import Rows
 from qg_root.processors.executor import Workers
 from qg_root.processors.histograms import Split
 from qg_root.processors.records import Chunk, Records
 from qg_root.processors.tally import TagHistograms
-
-#: The meaning of qg_status; `qg::Status` in C++.
-STATUSES = (
-    *("tagged", "no_constituents", "not_selected", "outside_bins", "no_fit", "bad_jet"),
-    "incomplete",
-)
+from qg_root.schema.config import SoftDrop
+from qg_root.support.files import whole_file
 
 
 @dataclass(frozen=True)
@@ -35,12 +30,14 @@ class Tagger:
     samples: int = 1
     split: Split | None = None  # given if the tags are to be tallied
 
-    def tag(self, points: Sequence[SoftDrop], jets: Any, counts: Any, features: Any) -> Any:
+    def tag(
+        self, points: Sequence[SoftDrop], jets: Rows, counts: ArrayLike, features: ArrayLike
+    ) -> Rows:
         """A `qg::Tag` for each jet, whose `counts` are at `points`."""
         columns = [points.index(point) for point in self.points]
-        return load_core().Model(self.text).tag(jets, counts, columns, features)
+        return native.core.Model(self.text).tag(jets, counts, columns, features)
 
-    def tally(self, jets: Any, tags: Any) -> TagHistograms | None:
+    def tally(self, jets: Rows, tags: Rows) -> TagHistograms | None:
         return TagHistograms.of(jets, tags, self.samples, self.split) if self.split else None
 
 
@@ -57,32 +54,32 @@ class Tally:
 @dataclass(frozen=True)
 class Piece:
     chunk: Chunk
-    source: dict[str, Any]  # qg::FriendSource
+    source: tuple[str, str, str, str, int, bool, bool]  # a `qg::FriendSource`, which cannot travel
     path: Path
 
 
 def _write_piece(piece: Piece, tagger: Tagger | None, points: tuple[SoftDrop, ...]) -> Tally:
-    record, io = piece.chunk.record, load_io()
+    record, io = piece.chunk.record, native.io
     entries, jets, counts, features, found = record.load(
         "entries", "jets", "counts", "features", "found"
     )
     if tagger:
         tags = tagger.tag(points, jets, counts, features)
     else:
-        tags = np.zeros(jets.size, load_core().TAG)
+        tags = np.zeros(jets.size, native.core.TAG)
         tags["nsd"], tags["status"] = counts[:, 0], jets["status"]
     with whole_file(piece.path) as partial_path:
-        source = io.FriendSource(**piece.source)
+        source = io.FriendSource(*piece.source)
         io.write_friend(str(partial_path), source, piece.chunk.begin, entries, tags, found)
-    statuses = np.bincount(tags["status"], minlength=len(STATUSES)).astype(float)
+    statuses = np.bincount(tags["status"], minlength=len(native.core.STATUSES)).astype(float)
     return Tally(statuses, tagger.tally(jets, tags) if tagger else None)
 
 
 def _join(job: tuple[Path, list[Piece]]) -> None:
     path, pieces = job
-    io = load_io()
+    io = native.io
     with whole_file(path) as partial_path:
-        source = io.FriendSource(**pieces[0].source)
+        source = io.FriendSource(*pieces[0].source)
         io.join_friends(str(partial_path), source, [str(piece.path) for piece in pieces])
 
 
@@ -91,15 +88,16 @@ def write_friends(records: Records, tagger: Tagger | None, stage: Path, workers:
     pieces, to_join = [], []
     for source in records.sources:
         file, chunks = source.file, records.chunks[source.file.path]
-        about = {
-            "path": file.path,
-            "tree": file.tree,
-            "identity": file.identity,
-            "model": tagger.digest if tagger else "",
-            "entries": file.entries,
-            "single": source.option.columns.link == "single",
-            "found": source.clustered_here,
-        }
+        single, digest = source.option.columns.link == "single", tagger.digest if tagger else ""
+        about = (
+            file.path,
+            file.tree,
+            file.identity,
+            digest,
+            file.entries,
+            single,
+            source.clustered_here,
+        )
         friend = stage / "friends" / source.friend
         own = [Piece(c, about, stage / ".pieces" / f"{c.begin}-{source.friend}") for c in chunks]
         if len(own) > 1:

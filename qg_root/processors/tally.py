@@ -1,13 +1,14 @@
 """Sets the tags beside the truth labels, in histograms that keep only their filled cells."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qg_root.models.histogram import Floats, Histogram
 from qg_root.models.validation import FLAVOURS, LLR, LOG_ODDS_EDGES, P_QUARK, flavour_class
+from qg_root.native import Rows
 from qg_root.processors.histograms import Split
 
 #: For each bin and sample: (P_QUARK or LLR, trained on or scored, flavour, cell of log odds).
@@ -22,7 +23,7 @@ class TagHistograms:
     sums: Floats  # Σw and Σw², as (2, cell)
 
     @classmethod
-    def of(cls, jets: Any, tags: Any, samples: int, split: Split) -> Self:
+    def of(cls, jets: Rows, tags: Rows, samples: int, split: Split) -> Self:
         kept = tags["status"] == 0
         jets, tags = jets[kept], tags[kept]
         cell = [

@@ -1,67 +1,72 @@
-"""How bins, points and numbers are written."""
+"""How bins, points and numbers are written, and which bins a report shows."""
 
-from collections.abc import Mapping
-from typing import Any
+import math
 
-from qg_root.config import NO_LIMIT, SoftDrop
+from qg_root.schema.config import NO_LIMIT
+from qg_root.schema.mixture import Mixture
+from qg_root.schema.results import BinResult, ResultsDocument
+from qg_root.schema.tagger import Fraction
+from qg_root.schema.validation import Scores
 
-Section = Mapping[str, Any]
+Range = tuple[float, float]
 
-SYMBOLS = {"pi_g": "π_g", "lambda_q": "λ_q", "lambda_g": "λ_g"}
+#: Of the mixture's parameters, in their order.
+SYMBOLS = ("π_g", "λ_q", "λ_g")
 
 
 def number(value: float | None, form: str = ".3f") -> str:
-    return "–" if value is None else format(value, form)
+    return "–" if value is None or not math.isfinite(value) else format(value, form)
 
 
-def with_error(section: Section | None, key: str) -> str:
-    """A value, with `<key>_error` if there is one."""
-    value, error = ((section or {}).get(name) for name in (key, f"{key}_error"))
-    return number(value) + (f" ± {error:.3f}" if error else "")
+def with_error(value: float | None, error: float | None) -> str:
+    return number(value) + (f" ± {number(error)}" if error else "")
 
 
-def span(edges: list[float]) -> str:
+def score_texts(scores: Scores | None) -> dict[str, str]:
+    found = scores or Scores()
+    return {
+        "Accuracy": with_error(found.accuracy, found.accuracy_error),
+        "AUC": with_error(found.auc, found.auc_error),
+    }
+
+
+def span(edges: Range) -> str:
     return f"{edges[0]:g}–{'∞' if edges[1] >= NO_LIMIT else format(edges[1], 'g')}"
 
 
-def bin_name(bin: Section) -> str:
-    low, high = bin["abs_y"]
-    rapidity = f"|y| {span(bin['abs_y'])}" if low or high >= NO_LIMIT else f"|y| < {high:g}"
-    return f"{span(bin['pt'])} GeV, {rapidity}"
+def rapidity_name(abs_y: Range) -> str:
+    return f"|y| {span(abs_y)}" if abs_y[0] or abs_y[1] >= NO_LIMIT else f"|y| < {abs_y[1]:g}"
 
 
-def point_of(row: Section) -> SoftDrop:
-    """The SoftDrop point of a row of a scan."""
-    return SoftDrop(**{key: row[key] for key in SoftDrop.model_fields})
+def range_name(pt: Range, abs_y: Range) -> str:
+    return f"{span(pt)} GeV, {rapidity_name(abs_y)}"
 
 
-def fraction_text(fraction: Section | None) -> str:
-    """A gluon fraction with its intervals. Format 1 has one, of no stated level."""
-    if not fraction:
-        return "–"
-    inner, outer = interval(fraction), interval(fraction, "_95")
-    return f"{fraction['value']:.3f} " + (
-        f"(68%: {inner}; 95%: {outer})" if outer else f"({inner})"
-    )
+def bin_name(bin: BinResult) -> str:
+    return range_name(bin.pt, bin.abs_y)
 
 
-def interval(fraction: Section | None, level: str = "") -> str:
-    low, high = ((fraction or {}).get(end + level) for end in ("low", "high"))
+def interval(low: float | None, high: float | None) -> str:
     return "" if low is None else f"{low:.3f} to {high:.3f}"
 
 
-def jets_in(bin: Section) -> int:
-    return sum(sample["jets"] for sample in bin.get("samples", ()))
+def fraction_text(fraction: Fraction) -> str:
+    """With its intervals. Format 1 has one, of no stated level."""
+    inner, outer = (
+        interval(fraction.low, fraction.high),
+        interval(fraction.low_95, fraction.high_95),
+    )
+    return f"{fraction.value:.3f} " + (f"(68%: {inner}; 95%: {outer})" if outer else f"({inner})")
 
 
-def fitted(results: Section) -> list[Section]:
-    return [bin for bin in results["bins"] if "mixture" in bin and not bin["problem"]]
+def fitted(results: ResultsDocument) -> list[BinResult]:
+    return [bin for bin in results.bins if bin.mixture and not bin.problem]
 
 
-def valid_mixtures(results: Section) -> list[Section]:
-    return [bin for bin in fitted(results) if bin["mixture"]["valid"]]
+def valid_mixtures(results: ResultsDocument) -> list[tuple[BinResult, Mixture]]:
+    return [(bin, bin.mixture) for bin in fitted(results) if bin.mixture and bin.mixture.valid]
 
 
-def main_bin(results: Section) -> Section:
+def main_bin(results: ResultsDocument) -> BinResult:
     """The one that detailed figures show: of the fitted bins, that with the most jets."""
-    return max(fitted(results) or results["bins"], key=jets_in)
+    return max(fitted(results) or results.bins, key=lambda bin: bin.jets)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from qg_root.report.labels import Section, valid_mixtures
+from qg_root.report.labels import valid_mixtures
+from qg_root.schema.results import ResultsDocument
 
 TIES = {
     "smoothness": "each sample's fraction is taken to be smooth in pT",
@@ -18,11 +19,11 @@ LABELS = {
 }
 
 
-def _weights(results: Section) -> Iterator[str]:
-    by_sample: dict[str, dict[str, None]] = {}
-    for source in results["inputs"]:
-        for name in source["samples"] if source["entries"] else ():
-            by_sample.setdefault(name, {})[source["weight"]] = None
+def _weights(results: ResultsDocument) -> Iterator[str]:
+    by_sample: dict[str, dict[str | None, None]] = {}
+    for source in results.inputs:
+        for name in source.samples if source.entries else ():
+            by_sample.setdefault(name, {})[source.weight] = None
     ways = {
         name: f"weighted by {', '.join(filter(None, used))}" if any(used) else "unweighted"
         for name, used in by_sample.items()
@@ -33,8 +34,8 @@ def _weights(results: Section) -> Iterator[str]:
         yield f"Jets are {next(iter(ways.values()))}."
 
 
-def _labels(results: Section) -> Iterator[str]:
-    for column in dict.fromkeys(source["labels"] for source in results["inputs"]):
+def _labels(results: ResultsDocument) -> Iterator[str]:
+    for column in dict.fromkeys(source.labels for source in results.inputs):
         if column:
             known = [text for end, text in LABELS.items() if column.endswith(end)]
             yield (
@@ -42,33 +43,29 @@ def _labels(results: Section) -> Iterator[str]:
                 "Fitted fractions refer to the hard process's parton, which differs from the "
                 "parton after the shower for about one jet in five."
             )
-    if any(s["layout"].startswith("Delphes") and not s["labels"] for s in results["inputs"]):
+    if any(s.layout.startswith("Delphes") and not s.labels for s in results.inputs):
         yield "Delphes' Jet.Flavor calls most gluon jets quarks, so it is not used as truth."
 
 
-def _tagger(results: Section) -> Iterator[str]:
-    if results.get("features") == "no_charge" and results["config"]["fit"]["features"] == "all":
-        yield "Not all files tell which constituents are charged, so the score does without that."
-    ties = results.get("ties", ())
+def _tagger(results: ResultsDocument) -> Iterator[str]:
+    ties = results.ties
     if named := [text for name, text in TIES.items() if name in ties]:
         yield f"Bins are tied together: {', and '.join(named)}. fit.tie_bins: false unties them."
     if "known_fractions" in ties:
         yield "The fractions in fit.known_fractions constrain all that are correlated with them."
-    sources = [bin["poisson"]["rates_from"] for bin in results["bins"] if "poisson" in bin]
+    sources = [bin.poisson.rates_from for bin in results.bins if bin.poisson]
     if borrowed := sources.count("calibrated_classes"):
         yield (
             f"In {borrowed} of {len(sources)} bins two free Poissons give no usable fit, so "
             "qg_pQuarkPoisson takes its rates from the calibrated tagger's classes."
         )
-    stored = (bin["lund"].get("note") for bin in results["bins"] if bin.get("lund"))  # format 1
-    yield from dict.fromkeys(filter(None, stored))
 
 
-def notes(results: Section) -> list[str]:
-    found = [*results["notes"], *_weights(results)]
-    if results["command"] not in ("count", "compare"):
+def notes(results: ResultsDocument) -> list[str]:
+    found = [*results.notes, *_weights(results)]
+    if results.command not in ("count", "compare"):
         found += [*_labels(results), *_tagger(results)]
-    if any((bin["mixture"]["goodness"]["p_value"] or 0) < 1e-3 for bin in valid_mixtures(results)):
+    if any(mixture.goodness.p_value < 1e-3 for _, mixture in valid_mixtures(results)):
         found.append(
             "There are enough jets to see that nSD is not exactly a sum of two Poissons. The "
             "mixture's errors leave that out. The calibrated tagger does not assume Poissons."

@@ -9,12 +9,9 @@ import rich.box
 import rich.table
 from rich.console import Console
 
-from qg_root.progress import Progress, silent
-from qg_root.report import words
-from qg_root.report.labels import Section
-from qg_root.report.notes import notes
-from qg_root.report.tables import summary_tables
-from qg_root.report.verdict import verdict
+from qg_root.report.summary import summarise
+from qg_root.schema.results import ResultsDocument
+from qg_root.support.progress import Progress, silent
 
 STYLES = {"good": "green", "caution": "yellow", "failed": "bold red"}
 WIDTH = 140  # where there is no terminal to fit
@@ -38,8 +35,9 @@ def progress_bar() -> Iterator[Progress]:
         yield update
 
 
-def _print(results: Section, console: Console) -> None:
-    for table in summary_tables(results):
+def _print(results: ResultsDocument, console: Console) -> None:
+    summary = summarise(results)
+    for table in summary.tables:
         shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for heading in table.header:
             shown.add_column(heading, overflow="fold")
@@ -47,21 +45,21 @@ def _print(results: Section, console: Console) -> None:
             shown.add_row(*row)
         console.print(table.title, style="bold")
         console.print(shown)
-    judged = verdict(results)
-    for line in (*words.answer(results), *notes(results)):
+    judged = summary.verdict
+    for line in (*summary.answer, *summary.notes):
         console.print(line, soft_wrap=True)
     for line in filter(None, (judged.headline, *judged.reasons)):
         console.print(line, style=STYLES[judged.level], soft_wrap=True)
-    page = "" if results["command"] == "count" else "; start with report.html"
-    console.print(f"Outputs are in {results['output']}{page}", soft_wrap=True)
+    page = "" if results.command == "count" else "; start with report.html"
+    console.print(f"Outputs are in {results.output}{page}", soft_wrap=True)
 
 
-def show(results: Section) -> None:
+def show(results: ResultsDocument) -> None:
     width = None if sys.stdout.isatty() else WIDTH
     _print(results, Console(markup=False, emoji=False, highlight=False, width=width))
 
 
-def as_text(results: Section) -> str:
+def as_text(results: ResultsDocument) -> str:
     text = io.StringIO()
     console = Console(file=text, markup=False, emoji=False, width=WIDTH, force_jupyter=False)
     _print(results, console)

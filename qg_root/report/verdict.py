@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from qg_root.report.labels import Section, bin_name, fitted
+from qg_root.report.labels import bin_name, fitted
+from qg_root.schema.results import BinResult, Doubt, ResultsDocument
+from qg_root.schema.tagger import Flag
 
 ROOFIT_TOLERANCE = 0.2  # σ
 POOR_KL = 0.01
 MOST_NAMED = 4  # bins in one reason
 
 #: What each flag of a sample in a bin means, and what to do about it.
-FLAGS = {
+FLAGS: dict[Flag, str] = {
     "not_fitted": "the sample has too few jets for a fraction of its own, so its qg_pQuark uses "
     "that of the other samples together. Add events, or use qg_llr",
     "not_converged": "the fit found no clear maximum. Check the data against the fit",
@@ -27,6 +29,7 @@ FLAGS = {
     "extrapolated": "the pT or the radius lies beyond those that the prior was made for",
     "disputed": "the jets contradict the known fraction. Check fit.known_fractions",
     "few_jets": "there are under 200 effective jets, so the fraction is rough",
+    "bound": "release 1.0.0 found only a bound for the fraction, so quote its interval",
 }
 
 
@@ -37,23 +40,21 @@ class Verdict:
     reasons: list[str]
 
 
-def _doubts(bin: Section, names: list[str]) -> Iterator[tuple[str, str]]:
+def _doubts(bin: BinResult, names: list[str]) -> Iterator[tuple[str, str]]:
     """Each with the sample that it is about, or an empty name."""
-    if bin.get("problem"):
-        yield "", bin["problem"]
+    if bin.problem:
+        yield "", bin.problem
         return
-    roofit = bin.get("roofit")
-    if roofit and not (roofit["converged"] and roofit["distance_from_em"] < ROOFIT_TOLERANCE):
+    roofit = bin.roofit
+    if roofit and not (roofit.converged and roofit.distance_from_em < ROOFIT_TOLERANCE):
         yield "", "RooFit does not confirm the EM fit; check the histogram"
-    if "mixture" in bin and bin["mixture"]["valid"]:
-        quality = bin["mixture"]["goodness"]
-        if quality["kl"] > POOR_KL and (quality["p_value"] or 0) < 1e-3:
-            yield "", f"two Poissons describe nSD poorly (KL = {quality['kl']:.3f})"
-    for name, sample in zip(names, bin.get("samples", ()), strict=False):
+    if bin.mixture and bin.mixture.valid:
+        quality = bin.mixture.goodness
+        if quality.kl > POOR_KL and not quality.p_value > 1e-3:
+            yield "", f"two Poissons describe nSD poorly (KL = {quality.kl:.3f})"
+    for name, sample in zip(names, bin.samples, strict=False):
         who = f"{name}, " * (len(names) > 1)
-        yield from ((who, f"[{flag}] {FLAGS[flag]}") for flag in sample.get("flags", ()))
-        if (sample.get("gluon_fraction") or {}).get("bound"):  # format 1
-            yield who, "the data only bound the gluon fraction, so quote its interval"
+        yield from ((who, f"[{flag}] {FLAGS[flag]}") for flag in sample.flags)
 
 
 def _places(bins: list[str], total: int) -> str:
@@ -63,30 +64,30 @@ def _places(bins: list[str], total: int) -> str:
     return "; ".join(bins[:MOST_NAMED]) + f" and {rest} more" * (rest > 0)
 
 
-def input_doubts(doubts: Iterable[Section]) -> list[str]:
+def input_doubts(doubts: Iterable[Doubt]) -> list[str]:
     """A sentence for each kind of doubt, about the first file that raises it."""
-    by_flag: dict[str, list[Section]] = {}
+    by_flag: dict[str, list[Doubt]] = {}
     for doubt in doubts:
-        by_flag.setdefault(doubt["flag"], []).append(doubt)
+        by_flag.setdefault(doubt.flag, []).append(doubt)
     return [
-        f"{first['path']}: {first['text']}" + f" Likewise {len(rest)} more file(s)." * bool(rest)
+        f"{first.path}: {first.text}" + f" Likewise {len(rest)} more file(s)." * bool(rest)
         for first, *rest in by_flag.values()
     ]
 
 
-def verdict(results: Section) -> Verdict:
-    names = [sample["name"] for sample in results.get("samples", ())]
+def verdict(results: ResultsDocument) -> Verdict:
+    names = [sample.name for sample in results.samples]
     grouped: dict[tuple[str, str], list[str]] = {}
-    for bin in results["bins"]:
+    for bin in results.bins:
         for doubt in _doubts(bin, names):
             grouped.setdefault(doubt, []).append(bin_name(bin))
-    reasons = input_doubts(results.get("input_doubts", ()))
+    reasons = input_doubts(results.input_doubts)
     reasons += [
-        f"{who}{_places(bins, len(results['bins']))}: {doubt}."
+        f"{who}{_places(bins, len(results.bins))}: {doubt}."
         for (who, doubt), bins in grouped.items()
     ]
-    reasons += [f"Skipped {skipped['reason']}" for skipped in results.get("skipped", ())]
-    if results["command"] in ("count", "compare"):
+    reasons += [f"Skipped {skipped.reason}" for skipped in results.skipped]
+    if results.command in ("count", "compare"):
         return Verdict("caution" if reasons else "good", "", reasons)
     if not fitted(results):
         return Verdict("failed", "No fit can be used, so no jet is tagged.", reasons)

@@ -7,105 +7,115 @@ from dataclasses import replace
 
 import numpy as np
 
+from qg_root.jobs.bin_results import named
+from qg_root.jobs.fitting import Fitted
+from qg_root.jobs.job import Job
+from qg_root.jobs.tagger_fit import add_taggers, training_jets
 from qg_root.models import validation
 from qg_root.models.bin_fit import BinFit, scan_bin
+from qg_root.models.calibrated.demixing import tags
 from qg_root.models.histogram import Floats, Histogram
-from qg_root.models.mixture import MixtureFit, responsibilities
+from qg_root.models.poisson.mixture import MixtureFit, responsibilities
 from qg_root.models.validation import FLAVOURS, GLUON, flavour_class
-from qg_root.outputs import sections
-from qg_root.outputs.sections import Section
-from qg_root.processors.histograms import Draw
-from qg_root.processors.tagging import Tagger
-from qg_root.stages.calibrating import calibrate
-from qg_root.stages.fitting import Fitted, make_model
-from qg_root.stages.job import Job
+from qg_root.processors.histograms import Subsample
+from qg_root.schema.results import BinResult
+from qg_root.schema.studies import (
+    HeavyFlavour,
+    Imbalance,
+    KnownMix,
+    ScoredFraction,
+    ScoredParameters,
+    ScoredWeight,
+)
+from qg_root.schema.validation import Scores
 
 FRACTIONS = np.linspace(0, 1, 11)
 MOST_JETS = 40_000  # of each bin, for each of its eleven fits
 
 
-def _matched_jets(fitted: Fitted, index: int) -> Draw:
+def _matched_jets(fitted: Fitted, index: int) -> Subsample:
     """One bin's jets that have a label, as one sample, at the bin's SoftDrop point."""
     summary = fitted.summary
-    flavour = flavour_class(summary.draw.jets["flavour"])
-    draw = summary.draw[(summary.draw.bin == index) & (flavour <= GLUON)]
-    draw = draw[np.argsort(draw.jets["event_key"], kind="stable")[:MOST_JETS]]
-    draw.jets["weight"] *= summary.binning.weights.effective_scale[index][draw.jets["sample"]]
-    draw.jets["sample"] = draw.bin[:] = 0
-    return replace(draw, counts=draw.counts[:, [fitted.fits[index].chosen]])
+    flavour = flavour_class(summary.subsample.jets["flavour"])
+    subsample = summary.subsample[(summary.subsample.bin == index) & (flavour <= GLUON)]
+    subsample = subsample[np.argsort(subsample.jets["event_key"], kind="stable")[:MOST_JETS]]
+    subsample.jets["weight"] *= summary.binning.weights.effective_scale[index][
+        subsample.jets["sample"]
+    ]
+    subsample.jets["sample"] = subsample.bin[:] = 0
+    return replace(subsample, counts=subsample.counts[:, [fitted.fits[index].chosen]])
 
 
-def _fit(draw: Draw, like: BinFit) -> BinFit:
-    train = draw[~draw.held_out]
+def _fit(subsample: Subsample, like: BinFit) -> BinFit:
+    train = subsample[~subsample.held_out]
     histogram = Histogram.of_jets(train.counts[:, 0], train.jets["weight"])
     return scan_bin(like.bin, [like.point], histogram[None])
 
 
-def _poisson(fit: MixtureFit, draw: Draw) -> Floats:
-    return responsibilities(fit.parameters, int(draw.counts.max()) + 1)[draw.counts[:, 0]]
+def _poisson(fit: MixtureFit, subsample: Subsample) -> Floats:
+    return responsibilities(fit.parameters, int(subsample.counts.max()) + 1)[subsample.counts[:, 0]]
 
 
-def _by_flavour(draw: Draw, weight: Floats) -> Floats:
+def _by_flavour(subsample: Subsample, weight: Floats) -> Floats:
     """Weights as (flavour, jet)."""
-    return np.asarray(np.eye(len(FLAVOURS))[flavour_class(draw.jets["flavour"])].T * weight)
+    return np.asarray(np.eye(len(FLAVOURS))[flavour_class(subsample.jets["flavour"])].T * weight)
 
 
-def _at_fraction(job: Job, fitted: Fitted, like: BinFit, draw: Draw, fraction: float) -> Section:
-    gluon, weight = flavour_class(draw.jets["flavour"]) == GLUON, draw.jets["weight"]
+def _at_fraction(job: Job, like: BinFit, subsample: Subsample, fraction: float) -> KnownMix:
+    gluon, weight = flavour_class(subsample.jets["flavour"]) == GLUON, subsample.jets["weight"]
     share = np.where(gluon, fraction / weight[gluon].sum(), (1 - fraction) / weight[~gluon].sum())
-    mixed = draw[np.random.default_rng(job.config.seed).random(share.size) < share / share.max()]
+    mixed = subsample[
+        np.random.default_rng(job.config.seed).random(share.size) < share / share.max()
+    ]
     # Scoring may reweight instead, which keeps every test jet.
-    scored = job.split.scored(draw.held_out)
-    test, test_weight = draw[scored], (weight * share)[scored]
+    scored = job.split.scored(subsample.held_out)
+    test, test_weight = subsample[scored], (weight * share)[scored]
 
-    def score(p_quark: Floats) -> Section:
+    def scores(p_quark: Floats) -> Scores:
         right = (p_quark >= 0.5) != gluon[scored]
         found = validation.performance(p_quark, _by_flavour(test, test.jets["weight"]))
-        return {"accuracy": right @ test_weight / test_weight.sum(), "auc": found and found.auc}
+        accuracy = right @ test_weight / test_weight.sum()
+        return Scores(accuracy=accuracy, auc=found.auc if found else None)
 
     fit = _fit(mixed, like)
-    row: Section = {"true": fraction, "jets": mixed.bin.size, "poisson": None, "calibrated": None}
-    row["majority"] = max(fraction, 1 - fraction)
+    row = KnownMix(true=fraction, jets=mixed.bin.size, majority=max(fraction, 1 - fraction))
     if not fit.problem:
-        estimate = {"value": fit.mixture.pi_g, "stat": fit.mixture.errors[0]}
-        row["poisson"] = estimate | score(_poisson(fit.mixture, test))
-    (fit,), _ = calibrate(job, mixed, [fit], np.ones((1, 1)))
+        estimate = ScoredWeight(value=fit.mixture.pi_g, stat=fit.mixture.errors[0])
+        row.poisson = estimate.scored(scores(_poisson(fit.mixture, test)))
+    (fit,), _ = add_taggers(job, mixed, [fit], np.ones((1, 1)))
     if fit.lund:
-        model = make_model(job, fitted.records, [fit])
-        tagger = Tagger(model.text, model.digest, model.points)
-        tags = tagger.tag(fit.points, test.jets, test.counts, test.features)
-        row["calibrated"] = vars(fit.lund.pooled) | score(tags["p_quark"].astype(float))
+        p_quark = tags(fit.lund, training_jets(test, job.jet_radius))["p_quark"].astype(float)
+        row.calibrated = ScoredFraction(**dict(fit.lund.pooled)).scored(scores(p_quark))
     return row
 
 
-def _heavy_flavour(draw: Draw, like: BinFit) -> Section | None:
-    flavour = flavour_class(draw.jets["flavour"])
+def _heavy_flavour(subsample: Subsample, like: BinFit) -> HeavyFlavour | None:
+    flavour = flavour_class(subsample.jets["flavour"])
     heavy = (flavour == FLAVOURS.index("c")) | (flavour == FLAVOURS.index("b"))
     if not heavy.any():
         return None
-    weights = _by_flavour(draw, draw.jets["weight"])
-    section: Section = {"fits": {}}
-    whole = _fit(draw, like).mixture
-    for name, fit, kept in (
-        ("with c and b", whole, np.ones_like(heavy)),
-        ("without", _fit(draw[~heavy], like).mixture, ~heavy),
-    ):
-        found = validation.performance(_poisson(fit, draw), weights * kept)
-        section["fits"][name] = sections.named(fit.parameters) | sections.headline(found)
-    section["flavours"] = validation.by_flavour(_poisson(whole, draw), weights)
-    for name, rates in section["flavours"].items():
-        rates["mean_nsd"] = np.average(draw.counts[:, 0], weights=weights[FLAVOURS.index(name)])
-    return section
+    weights, whole = _by_flavour(subsample, subsample.jets["weight"]), _fit(subsample, like).mixture
+    flavours = validation.by_flavour(_poisson(whole, subsample), weights)
+    for name, rates in flavours.items():
+        rates.mean_nsd = np.average(subsample.counts[:, 0], weights=weights[FLAVOURS.index(name)])
+    fits = {
+        name: ScoredParameters(**dict(named(fit.parameters))).scored(
+            validation.performance(_poisson(fit, subsample), weights * kept)
+        )
+        for name, fit, kept in (
+            ("with c and b", whole, np.ones_like(heavy)),
+            ("without", _fit(subsample[~heavy], like).mixture, ~heavy),
+        )
+    }
+    return HeavyFlavour(fits=fits, flavours=flavours)
 
 
-def study(job: Job, fitted: Fitted) -> list[Section | None]:
-    found: list[Section | None] = []
+def study(job: Job, fitted: Fitted, bins: list[BinResult]) -> None:
     for index, like in enumerate(job.workers.track("Mixing samples", fitted.fits)):
-        draw = _matched_jets(fitted, index)
-        gluons = flavour_class(draw.jets["flavour"][job.split.scored(draw.held_out)]) == GLUON
-        if like.problem or gluons.all() or not gluons.any():
-            found.append(None)
-            continue
-        rows = [_at_fraction(job, fitted, like, draw, float(f)) for f in FRACTIONS.round(1)]
-        found.append({"fractions": rows, "heavy_flavour": _heavy_flavour(draw, like)})
-    return found
+        jets = _matched_jets(fitted, index)
+        gluons = flavour_class(jets.jets["flavour"][job.split.scored(jets.held_out)]) == GLUON
+        if not like.problem and gluons.any() and not gluons.all():
+            rows = [_at_fraction(job, like, jets, float(f)) for f in FRACTIONS.round(1)]
+            bins[index].imbalance = Imbalance(
+                fractions=rows, heavy_flavour=_heavy_flavour(jets, like)
+            )

@@ -1,25 +1,28 @@
 """The paper's Figs. 5 and 6: the fit as angular smearing grows."""
 
+from qg_root.jobs.bin_results import mle_performance, named, true_classes
+from qg_root.jobs.fitting import Fitted, scan_bins
+from qg_root.jobs.job import Job
 from qg_root.models.bin_fit import BinFit
 from qg_root.models.histogram import Histogram
-from qg_root.outputs import sections
-from qg_root.outputs.sections import Section
-from qg_root.stages.fitting import Fitted, scan_bins
-from qg_root.stages.job import Job
+from qg_root.schema.results import BinResult
+from qg_root.schema.studies import SmearedFit, Smearing, SmearingScale
 
 
-def _at_point(fit: BinFit, truth: Histogram | None) -> Section:
+def _at_point(fit: BinFit, truth: Histogram | None) -> SmearedFit:
     mixture, labelled = fit.mixture, truth and truth[:, fit.chosen].trimmed()
-    return (
-        {"softdrop": fit.point, "valid": mixture.valid, "density": mixture.histogram.density}
-        | sections.named(mixture.parameters)
-        | {"errors": sections.named(mixture.errors), "kl": mixture.goodness.kl}
-        | sections.headline(sections.mle_performance(mixture, labelled))
-        | {"classes": sections.classes(labelled) if labelled else {}}
-    )
+    return SmearedFit(
+        **dict(named(mixture.parameters)),
+        softdrop=fit.point,
+        valid=mixture.valid,
+        density=mixture.histogram.density,
+        errors=named(mixture.errors),
+        kl=mixture.goodness.kl,
+        classes=true_classes(labelled) if labelled else {},
+    ).scored(mle_performance(mixture, labelled))
 
 
-def study(job: Job, fitted: Fitted) -> list[Section | None]:
+def study(job: Job, fitted: Fitted, bins: list[BinResult]) -> None:
     """At each scale: at the point that suits unsmeared jets, and with the point chosen again."""
 
     def smeared(scale: float) -> Fitted:
@@ -28,14 +31,10 @@ def study(job: Job, fitted: Fitted) -> list[Section | None]:
         return scan_bins(job, *job.measure(fitted.records.recipe.points, smearing=scale))
 
     scales = {scale: smeared(scale) for scale in dict.fromkeys((0, *job.config.studies.smearing))}
-    found: list[Section | None] = []
-    for index, sharp in enumerate(scales[0].fits):
-        fixed = sharp.point if job.config.softdrop == "auto" else job.config.softdrop
-        rows = []
+    for index, (bin, sharp) in enumerate(zip(bins, scales[0].fits, strict=True)):
+        point = sharp.point if job.config.softdrop == "auto" else job.config.softdrop
+        bin.smearing = Smearing(scales=[])
         for scale, result in scales.items():
-            fit, summary = result.fits[index], result.summary
-            truth = summary.truth and summary.truth[index]
-            at_points = {"fixed": fit.at(fixed), "chosen_again": fit.at(None)}
-            rows.append({"scale": scale} | {k: _at_point(f, truth) for k, f in at_points.items()})
-        found.append({"scales": rows})
-    return found
+            fit, truth = result.fits[index], result.summary.truth and result.summary.truth[index]
+            fixed, again = (_at_point(fit.at(own), truth) for own in (point, None))
+            bin.smearing.scales.append(SmearingScale(scale=scale, fixed=fixed, chosen_again=again))

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from support import features as defined
 from support import files
 
+from qg_root import native
 from qg_root.models.calibrated.features import FeatureSet
-from qg_root.native import load_core
 
-CORE = load_core()
+CORE = native.core
 SAFE = np.array([FeatureSet("irc_safe").admits(name) for name in CORE.FEATURES])
 
 

@@ -11,10 +11,10 @@ from support import files
 from support.reference import cartesian, fjcontrib
 
 import qg_root
-from qg_root.files import to_json
-from qg_root.native import load_core
+from qg_root import native
+from qg_root.schema.record import to_json
 
-ENGINES = ("fastjet", *load_core().KERNELS)
+ENGINES = ("fastjet", *native.core.KERNELS)
 SETTINGS = [
     {"z_cut": 0.007, "beta": -1, "theta_cut": 0, "radius": 0.4},
     {"z_cut": 0.02, "beta": -0.5, "theta_cut": 0.03, "radius": 0.4},
@@ -40,7 +40,7 @@ def as_jet(rows):
 
 
 def flat_jets(particles):
-    core = load_core()
+    core = native.core
     columns = [files.flat(particles[key]) for key in files.MOMENTUM]
     offsets = np.append(0, np.cumsum(ak.num(particles)))
     return core.FlatJets(columns, offsets, core.Coordinates.PtEtaPhiM)
@@ -125,7 +125,7 @@ def test_spacelike_momenta_from_rounding():
         np.testing.assert_array_equal(found, expected)
 
 
-@pytest.mark.parametrize("kernel", load_core().KERNELS)
+@pytest.mark.parametrize("kernel", native.core.KERNELS)
 def test_kernels_give_fastjets_history(kernel):
     jets, own_work = flat_jets(files.jets(300).part), 0
     for index in range(300):

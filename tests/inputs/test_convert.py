@@ -9,7 +9,7 @@ from support.reference import cartesian, fjcontrib
 from support.server import serve
 
 from qg_root import UserError
-from qg_root.inputs import convert, energyflow
+from qg_root.samples import convert, energyflow
 
 CARTESIAN = ("px", "py", "pz", "energy")
 

@@ -4,9 +4,9 @@ import awkward as ak
 import numpy as np
 import pytest
 
-from qg_root.errors import UserError
-from qg_root.inputs import generate
-from qg_root.inputs.generate import generate_jets
+from qg_root.samples import generate
+from qg_root.samples.generate import generate_jets
+from qg_root.schema.errors import UserError
 
 pytest.importorskip("pythia8")
 

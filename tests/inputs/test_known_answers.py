@@ -8,9 +8,9 @@ from support import files, jobs
 from support.reference import fjcontrib
 
 import qg_root
-from qg_root.config import Reading
+from qg_root.cli.init import initial_config
 from qg_root.models.validation import FLAVOURS
-from qg_root.starter import starter_config
+from qg_root.schema.config import Reading
 
 PFNANO = [
     ("Jet", 0.4, 64, 0, 311, "1 3 8 11 7 6 4 5"),
@@ -37,7 +37,7 @@ def test_from_the_config_of_init(
     data, tmp_path, name, collection, radius, jets, empty, total, first
 ):
     config = tmp_path / "config.yaml"
-    config.write_text(starter_config([f"{data / name}.root"], Reading(jets=collection)))
+    config.write_text(initial_config([f"{data / name}.root"], Reading(jets=collection)))
     assert qg_root.count_job(config)["radius"] == radius
     nsd = files.flat(files.friend(next((tmp_path / "out").iterdir())).qg_nSD)
     assert (nsd.size, (nsd < 0).sum(), nsd[nsd > 0].sum()) == (jets, empty, total)
@@ -165,7 +165,7 @@ def test_the_default_run_on_one_sample(data, tmp_path, name, poisson, auc, accur
 @pytest.mark.parametrize("name", ["dijet", "zjet"])
 def test_a_wide_weighted_sample_from_the_config_of_init(data, tmp_path, name):
     config = tmp_path / "config.yaml"
-    config.write_text(starter_config([f"{data}/generated/{name}.root"], Reading()))
+    config.write_text(initial_config([f"{data}/generated/{name}.root"], Reading()))
     results = qg_root.run_job(config)
     assert results["inputs"][0]["weight"] == "genWeight"
     assert results["jets"]["tagged"] == results["jets"]["total"]

@@ -133,7 +133,9 @@ def test_particles_without_a_link_can_be_clustered(tmp_path, jets):
     eta[7][0] = np.nan
     branches = {"PFCands": ak.with_field(cores, eta, "eta"), "Jet": cores[:, :1]}
     path = files.write(tmp_path / "nano.root", branches, "Events")
-    assert "set --jets to PFCands and set --radius" in jobs.refused("init", path)
+    said = jobs.refused("init", path)
+    assert "set input.jets to PFCands and set input.radius" in said
+    assert "takes input.jets as the option --jets" in said
     reading = {"jets": "PFCands", "radius": 0.4}
     with pytest.raises(UserError, match=r"entry 7: .*NaN.*skip_bad_jets"):
         jobs.count(path, tmp_path / "out", reading)

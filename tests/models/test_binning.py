@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qg_root.config import Bins
 from qg_root.models.binning import WIDEST, Census, choose_bins, finest_bins
 from qg_root.models.histogram import Histogram
+from qg_root.schema.config import Bins
 
 
 def bins_for(pt, settings=None):

@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 from labelled import EVERYTHING, Labelled
 from scipy.special import expit, logit
 
-from qg_root.config import Fit
-from qg_root.files import plain
+from qg_root import native
 from qg_root.models.binning import Bin
-from qg_root.models.calibrated.demixing import class_weights, scores
+from qg_root.models.calibrated.demixing import class_weights, tags
 from qg_root.models.calibrated.features import FeatureSet
 from qg_root.models.calibrated.fit import Known, fit_taggers
-from qg_root.models.calibrated.plane import lund_plane_weights
 from qg_root.models.validation import GLUON
+from qg_root.schema.config import Fit
+from qg_root.schema.record import plain
 
 
 @cache
@@ -142,7 +142,7 @@ def test_probabilities_and_working_points_are_calibrated(truths):
 def test_each_variation_reproduces_its_own_fraction():
     data = mixed(0.4)
     tagger = data.fit()
-    score, pooled = scores(tagger, data.jets), tagger.pooled
+    score, pooled = tags(tagger, data.jets)["score"], tagger.pooled
     for curve, f in (
         (tagger.llr, pooled.value),
         (tagger.llr_up, pooled.high),
@@ -191,7 +191,7 @@ def test_another_generator_is_flagged_and_not_taken_for_flavour():
 @pytest.mark.parametrize("kind", ["photons", "boosted"])
 def test_outliers_are_flagged_in_their_own_sample_and_left_out(truth, kind):
     data, extra = mixed(truth, 0.5, size=12_000), mixed(1, size=180, seed=3)
-    logarithm = np.char.startswith(data.jets.feature_names, "ln_")
+    logarithm = np.char.startswith(native.core.FEATURES, "ln_")
     factor = np.where(logarithm, 1, 0.1 if kind == "photons" else 2).astype(np.float32)
     extra = having(extra, features=extra.jets.features * factor)
     first, second = (data[data.jets.sample == k] for k in (0, 1))
@@ -307,6 +307,6 @@ def test_one_sample_demixes_a_multiplicity():
 
 
 def test_a_harder_emission_speaks_more_for_a_gluon():
-    values = lund_plane_weights(mixed(0.5).fit()).values
+    values = mixed(0.5).fit().lund_plane.reshape(4, 4).T
     assert (values[1:, :3] < 0).all()
     assert (values[2, :3] < values[0, :3]).all()

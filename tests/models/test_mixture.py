@@ -8,10 +8,10 @@ from scipy import optimize, stats
 
 import qg_root
 from qg_root.models.histogram import Histogram
-from qg_root.models.mixture import fit_mixtures
-from qg_root.models.roofit import fit_with_roofit
-from qg_root.models.svi import fit_with_svi
-from qg_root.models.themes import compare_themes
+from qg_root.models.poisson.mixture import fit_mixtures
+from qg_root.models.poisson.roofit import fit_with_roofit
+from qg_root.models.poisson.svi import fit_with_svi
+from qg_root.models.poisson.themes import compare_themes
 
 TRUE = np.array([0.6, 1.6, 5.0])
 N = np.arange(50)

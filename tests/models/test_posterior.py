@@ -3,10 +3,10 @@ import pytest
 from scipy import stats
 
 import qg_root
-from qg_root.config import Priors, SoftDrop
-from qg_root.models import priors
-from qg_root.models.posterior import sample_posterior
-from qg_root.models.priors import Prior
+from qg_root.models.poisson import priors
+from qg_root.models.poisson.posterior import sample_posterior
+from qg_root.models.poisson.priors import Prior
+from qg_root.schema.config import Priors, SoftDrop
 
 TRUE = np.array([0.6, 1.6, 5.0])
 N = np.arange(30)

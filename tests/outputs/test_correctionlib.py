@@ -45,7 +45,7 @@ def test_the_poisson_tagger(exported, jets):
 
 
 def test_a_scalar_nsd_may_be_a_real_or_an_integer(exported, two_samples):
-    table = qg_root.Model.load(two_samples / "out").bins[0]["poisson"]["p_quark"]
+    table = qg_root.Model.load(two_samples / "out").content.bins[0].poisson.p_quark
     assert exported["qg_pQuarkPoisson"].evaluate("nominal", 510.0, 1.0, 3.0) == table[3]
     assert exported["qg_pQuarkPoissonInt"].evaluate("nominal", 510.0, 1.0, 3) == table[3]
 

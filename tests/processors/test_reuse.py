@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from support import files, jobs
 
 import qg_root
-from qg_root import UserError, config
+from qg_root import UserError
 from qg_root.processors import cache
+from qg_root.schema import config
 
 COLUMNS = {
     "link": "table",

@@ -42,7 +42,7 @@ def test_a_run_without_labels_and_with_awkward_text(tmp_path):
 
 
 def test_a_binned_run_on_two_samples(two_samples, tmp_path):
-    write_report(qg_root.Results.load(two_samples / "out"), tmp_path)
+    write_report(qg_root.Results.load(two_samples / "out").content, tmp_path)
     assert figures(tmp_path) == BLIND | LABELLED | {"mixture_trends", "distributions"}
 
 

@@ -13,7 +13,7 @@ from support import files
 from support.reference import COMPILER, fjcontrib
 
 from qg_root import Results
-from qg_root.build_flags import build_flag
+from qg_root.cli.build_flags import build_flag
 from qg_root.inputs.paths import embedded
 
 PROJECT = Path(__file__).with_name("downstream")

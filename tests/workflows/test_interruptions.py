@@ -61,7 +61,7 @@ def test_a_signal(tmp_path, long_job, number):
 def test_ctrl_c_arrives_while_root_ignores_it():
     code = """
 import os, signal, time
-from qg_root import stopping
+from qg_root.support import stopping
 stopping.stop_on_signals()
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # as TFile::WriteBuffer does
 for _ in range(100):

@@ -207,14 +207,14 @@ def test_the_papers_model_alone(tmp_path):
 
 
 def test_the_draw_is_bounded_and_unbiased(tmp_path, monkeypatch):
-    from qg_root.config_file import load_config
-    from qg_root.stages.job import open_job
+    from qg_root.jobs.config_file import load_config
+    from qg_root.jobs.job import open_job
 
-    monkeypatch.setattr(histograms, "DRAW_JETS", 3000)
+    monkeypatch.setattr(histograms, "SUBSAMPLE_JETS", 3000)
     config = jobs.settings("embedded://pythia", tmp_path, bins={"pt": [500, 501, 520, 550]})
     with open_job(load_config(config), "run") as job:
         _, summary = job.measure(job.points, features=True)
-    drawn, totals = summary.draw, summary.binning.jets[:, 0]
+    drawn, totals = summary.subsample, summary.binning.jets[:, 0]
     assert drawn.bin.size == pytest.approx(3000, rel=0.05)
     assert np.bincount(drawn.bin)[0] == totals[0]  # a small bin is taken whole
     np.testing.assert_allclose(np.bincount(drawn.bin, drawn.jets["weight"]), totals, rtol=0.1)

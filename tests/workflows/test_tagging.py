@@ -58,7 +58,7 @@ def test_the_headline_covers_every_sample_with_its_own_intervals(two_samples):
         intervals = "(68%: {low:.3f} to {high:.3f}; 95%: {low_95:.3f} to {high_95:.3f})"
         said = f"in {sample['name']}, for {jets:,} jets of 500–548 GeV"
         assert f"{intervals.format(**sample['gluon_fraction'])} {said}" in headline
-    assert verdict(results).level == "good"
+    assert verdict(results.content).level == "good"
     assert "Truth labels come from Jet_partonFlavour: in CMS's NanoAOD" in repr(results)
     assert "learn their scores together" in repr(results)
 
@@ -84,11 +84,11 @@ def test_tags_in_a_data_frame_need_the_sample(two_samples, root):
     assert 0.5 < mean < 0.65
 
 
-def test_two_generators_as_samples_are_no_good_verdict(tmp_path):
+def test_two_generators_as_samples_are_no_good_verdict(tmp_path.content):
     samples = {name: f"embedded://{name}" for name in ("pythia", "herwig")}
     results = jobs.run(None, tmp_path, {"samples": samples}, softdrop=jobs.USUAL)
     assert "samples_differ" in flags(results, 0) & flags(results, 1)
-    assert verdict(results).level == "caution"
+    assert verdict(results.content).level == "caution"
 
 
 def with_pile_up(jets, number=40):
@@ -115,7 +115,7 @@ def test_a_sample_with_pile_up_is_judged_alone_beside_a_clean_one(tmp_path):
     )
     assert "pile_up" in flags(alone, 0) & flags(both, 1)
     assert "pile_up" not in flags(both, 0)
-    assert verdict(both).level == "caution"
+    assert verdict(both.content).level == "caution"
     before, after = alone["samples"][0]["gluon_fraction"], both["samples"][1]["gluon_fraction"]
     assert after["high"] - after["low"] > 0.8 * (before["high"] - before["low"])
     assert after["low_95"] < 0.5 < after["high_95"]

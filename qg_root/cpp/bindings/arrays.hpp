@@ -8,6 +8,7 @@
 #include <vector>
 
 namespace py = pybind11;
+using namespace py::literals;
 
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;

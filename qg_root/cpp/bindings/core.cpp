@@ -1,8 +1,9 @@
-// qg_root._core: the physics on NumPy arrays. It needs no ROOT.
+// qg_root.native._core: the physics on NumPy arrays. It needs no ROOT.
 #include <fastjet/config.h>
 
 #include "arrays.hpp"
 #include "qg/binning.hpp"
+#include "qg/calibrated.hpp"
 #include "qg/features.hpp"
 #include "qg/model.hpp"
 #include "qg/random.hpp"
@@ -41,7 +42,7 @@ FlatJets make_jets(std::array<Array<double>, 4> columns, Array<std::int64_t> off
 py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
   const Recipe recipe = Recipe::from_json(recipe_json);
   const std::size_t points = recipe.points.size();
-  const std::size_t width = recipe.features ? feature_names().size() : 0;
+  const std::size_t width = recipe.features ? kFeatures : 0;
   std::vector<std::int16_t> counts(jets.size() * points);
   std::vector<float> features(jets.size() * width);
   {
@@ -112,7 +113,7 @@ py::array tag(const Model& model, const Array<Jet>& jets, const Array<std::int16
           "need a row of counts and of features for each jet, and a column for each bin");
   for (const int column : columns) require(column >= 0 && column < counts.shape(1), "no column");
   const std::size_t points = counts.shape(1), width = features.shape(1);
-  require(!model.recipe().features || width == feature_names().size(), "features are missing");
+  require(!model.recipe().features || width == kFeatures, "features are missing");
   std::vector<Tag> tags(jets.size());
   {
     const py::gil_scoped_release unlocked;
@@ -120,6 +121,16 @@ py::array tag(const Model& model, const Array<Jet>& jets, const Array<std::int16
       tags[j] = model.tag(jets.data()[j], counts.data() + j * points, columns.data(),
                           features.data() + j * width);
   }
+  return to_numpy(std::move(tags));
+}
+
+py::array tag_calibrated(const std::string& json, const Array<Jet>& jets,
+                         const Array<float>& features) {
+  require(std::size_t(features.size()) == jets.size() * kFeatures, "need a row of features a jet");
+  const Calibrated tagger = Calibrated::from_json(json);
+  std::vector<Tag> tags(jets.size());
+  for (std::size_t j = 0; j < tags.size(); ++j)
+    tagger.tag(tags[j], jets.data()[j], features.data() + j * kFeatures);
   return to_numpy(std::move(tags));
 }
 
@@ -136,15 +147,31 @@ PYBIND11_MODULE(_core, module) {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
       const char* type = dynamic_cast<const BadFile*>(&error) ? "BadFileError" : "UserError";
-      const py::object text = py::bytes(error.what()).attr("decode")("utf-8", "replace");
-      PyErr_SetObject(py::module_::import("qg_root.errors").attr(type).ptr(), text.ptr());
+      const auto decoded = [](const std::string& text) {
+        return py::bytes(text).attr("decode")("utf-8", "replace");
+      };
+      const py::object raised = py::module_::import("qg_root.schema.errors")
+                                    .attr(type)(decoded(error.text), "path"_a = decoded(error.path),
+                                                "setting"_a = error.setting);
+      PyErr_SetObject(py::type::of(raised).ptr(), raised.ptr());
     }
   });
 
   module.attr("JET") = py::dtype::of<Jet>();
   module.attr("TAG") = py::dtype::of<Tag>();
   module.attr("MODEL_FORMAT") = kModelFormat;
-  module.attr("FEATURES") = py::tuple(py::cast(feature_names()));
+  module.attr("STATUSES") = py::tuple(
+      py::cast(std::vector<std::string>(std::begin(kStatusNames), std::end(kStatusNames))));
+  module.attr("LUND_ANGLES") = py::tuple(py::cast(kLundAngles));
+  module.attr("LUND_KTS") = py::tuple(py::cast(kLundKts));
+  py::list features, safe, charged;
+  for (const auto& [name, kind] : feature_table()) {
+    features.append(name);
+    if (kind != FeatureKind::Unsafe) (kind == FeatureKind::Safe ? safe : charged).append(name);
+  }
+  module.attr("FEATURES") = py::tuple(features);
+  module.attr("SAFE_FEATURES") = py::frozenset(safe);
+  module.attr("CHARGED_FEATURES") = py::frozenset(charged);
   module.attr("FASTJET") = FASTJET_VERSION;
   py::list names;
   for (const Kernel& kernel : kernels()) names.append(kernel.name);
@@ -156,19 +183,22 @@ PYBIND11_MODULE(_core, module) {
       .value("PtEtaPhiE", Coordinates::PtEtaPhiE)
       .value("PxPyPzE", Coordinates::PxPyPzE);
   py::class_<FlatJets>(module, "FlatJets")
-      .def(py::init(&make_jets), py::arg("columns"), py::arg("offsets"), py::arg("coordinates"),
-           py::arg("charged") = py::none())
-      .def("count", &count)
-      .def("history", &merge_history);
+      .def(py::init(&make_jets), "columns"_a, "offsets"_a, "coordinates"_a,
+           "charged"_a = py::none())
+      .def("count", &count, "recipe"_a)
+      .def("history", &merge_history, "jet"_a, "engine"_a);
   py::class_<Model>(module, "Model")
-      .def(py::init(&Model::from_json))
-      .def("sample", &Model::sample)
-      .def("tag", &tag);
+      .def(py::init(&Model::from_json), "text"_a)
+      .def("sample", &Model::sample, "name"_a)
+      .def("tag", &tag, "jets"_a, "counts"_a, "columns"_a, "features"_a);
 
-  module.def("find_bins", &find_bins);
-  module.def("fill_histograms", &fill_histograms);
-  module.def("held_out", py::vectorize(held_out));
-  module.def("draw", py::vectorize([](std::uint64_t event_key, std::uint64_t seed) {
-               return uniform(event_key, seed, Stream::Draw);
-             }));
+  module.def("tag_calibrated", &tag_calibrated, "tagger"_a, "jets"_a, "features"_a);
+  module.def("find_bins", &find_bins, "jets"_a, "edges"_a);
+  module.def("fill_histograms", &fill_histograms, "cell"_a, "counts"_a, "weight"_a, "cells"_a,
+             "length"_a);
+  module.def("held_out", py::vectorize(held_out), "event_key"_a, "seed"_a, "fraction"_a);
+  const auto chance = [](std::uint64_t event_key, std::uint64_t seed) {
+    return uniform(event_key, seed, Stream::Subsample);
+  };
+  module.def("subsample_chance", py::vectorize(chance), "event_key"_a, "seed"_a);
 }

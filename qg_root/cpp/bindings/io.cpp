@@ -1,7 +1,8 @@
-// qg_root._io: the work on ROOT files. It starts in a fraction of the time of `import ROOT`.
+// qg_root.native._io: the work on ROOT files. It starts in a fraction of the time of `import ROOT`.
 #include <TROOT.h>
 
 #include "arrays.hpp"
+#include "io/basket_cache.hpp"
 #include "io/histogram_file.hpp"
 #include "qg/features.hpp"
 #include "qg/friend_writer.hpp"
@@ -49,7 +50,7 @@ py::dict measure_range(const EntryRange& range, const std::string& layout_json,
   const Recipe recipe = recipe_of(recipe_json, trusted);
   JetTable table = without_gil([&] { return measure(range, layout, recipe, stopping->set); });
   const std::size_t jets = table.jets.size();
-  const std::size_t features = recipe.features ? feature_names().size() : 0;
+  const std::size_t features = recipe.features ? kFeatures : 0;
   py::dict arrays;
   arrays["entries"] = to_numpy(std::move(table.entries));
   arrays["jets"] = to_numpy(std::move(table.jets));
@@ -72,7 +73,7 @@ void write_piece(const std::string& path, const FriendSource& source, std::int64
 }  // namespace
 
 PYBIND11_MODULE(_io, module) {
-  py::module_::import("qg_root._core");  // registers the error and the record types
+  py::module_::import("qg_root.native._core");  // registers the error and the record types
   PYBIND11_NUMPY_DTYPE(Closure, stored_pt, summed_pt, extent, event, lacking);
   using Text = std::string;
   using Numbers = std::vector<double>;
@@ -85,7 +86,8 @@ PYBIND11_MODULE(_io, module) {
       .def_readonly("entries", &FileInfo::entries)
       .def_readonly("columns", &FileInfo::columns);
   py::class_<EntryRange>(module, "EntryRange")
-      .def(py::init<Text, Text, Text, std::int64_t, std::int64_t>());
+      .def(py::init<Text, Text, Text, std::int64_t, std::int64_t>(), "path"_a, "tree"_a,
+           "identity"_a, "begin"_a, "end"_a);
   py::class_<StopFlag, std::shared_ptr<StopFlag>>(module, "StopFlag")
       .def(py::init())
       .def("watch", [](std::shared_ptr<StopFlag> flag) { stopping = flag; })
@@ -96,10 +98,10 @@ PYBIND11_MODULE(_io, module) {
       .def_readonly("identity", &Friend::identity)
       .def_readonly("model", &Friend::model);
   py::class_<FriendSource>(module, "FriendSource")
-      .def(py::init<Text, Text, Text, Text, std::int64_t, bool, bool>(), py::arg("path"),
-           py::arg("tree"), py::arg("identity"), py::arg("model"), py::arg("entries"),
-           py::arg("single"), py::arg("found"));
-  py::class_<Histogram>(module, "Histogram").def(py::init<Text, Text, Numbers, Numbers>());
+      .def(py::init<Text, Text, Text, Text, std::int64_t, bool, bool>(), "path"_a, "tree"_a,
+           "identity"_a, "model"_a, "entries"_a, "single"_a, "found"_a);
+  py::class_<Histogram>(module, "Histogram")
+      .def(py::init<Text, Text, Numbers, Numbers>(), "name"_a, "title"_a, "sum_w"_a, "sum_w2"_a);
   py::class_<MixtureFit>(module, "MixtureFit")
       .def_readonly("pi_g", &MixtureFit::pi_g)
       .def_readonly("lambda_q", &MixtureFit::lambda_q)
@@ -107,15 +109,20 @@ PYBIND11_MODULE(_io, module) {
       .def_readonly("covariance", &MixtureFit::covariance)
       .def_readonly("converged", &MixtureFit::converged);
 
-  module.def("inspect", &inspect, WithoutGil());
-  module.def("probe", &probe_range);
-  module.def("prepare", &prepare_range, WithoutGil());
-  module.def("measure", &measure_range);
-  module.def("write_friend", &write_piece);
-  module.def("join_friends", &join_friends, WithoutGil());
-  module.def("find_friends", &find_friends, WithoutGil());
-  module.def("list_friends", &list_friends, WithoutGil());
+  module.def("inspect", &inspect, "path"_a, "tree"_a, WithoutGil());
+  module.def("probe", &probe_range, "range"_a, "layout"_a, "recipe"_a);
+  module.def("prepare", &prepare_range, "range"_a, "layout"_a, "recipe"_a, "trusted"_a,
+             WithoutGil());
+  module.def("measure", &measure_range, "range"_a, "layout"_a, "recipe"_a, "trusted"_a);
+  module.def("write_friend", &write_piece, "path"_a, "source"_a, "begin"_a, "entries"_a, "tags"_a,
+             "found"_a);
+  module.def("join_friends", &join_friends, "path"_a, "source"_a, "pieces"_a, WithoutGil());
+  module.def("find_friends", &find_friends, "files"_a, "folder"_a, WithoutGil());
+  module.def("list_friends", &list_friends, "folder"_a, WithoutGil());
+  module.def("use_libdeflate", [](bool on) { use_libdeflate = on; }, "on"_a);
+  module.def("inflated_baskets", [] { return inflated_baskets.load(); });
   // RooFit is not thread-safe, so these keep the GIL.
-  module.def("fit_mixture", py::overload_cast<const Histogram&, const Text&>(&fit_mixture));
-  module.def("write_histograms", &write_histograms);
+  module.def("fit_mixture", py::overload_cast<const Histogram&, const Text&>(&fit_mixture),
+             "histogram"_a, "name"_a);
+  module.def("write_histograms", &write_histograms, "path"_a, "histograms"_a, "fits"_a);
 }

@@ -7,11 +7,11 @@ collection that it recognises. To add one, write it and list it in LAYOUTS.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from qg_root.config import Columns, Reading
-from qg_root.errors import UserError, suggest
 from qg_root.inputs.layouts import delphes, nano, nested, one_jet, particles
 from qg_root.inputs.layouts.absent import no_constituents
 from qg_root.inputs.layouts.candidate import Candidate, Schema, event_ids, weight
+from qg_root.schema.config import Columns, Reading
+from qg_root.schema.errors import UserError, suggest
 
 LAYOUTS = (nano, delphes, one_jet, nested, particles)
 
@@ -43,10 +43,12 @@ def _named(schema: Schema, jets: str | None) -> list[Candidate]:
     if jets in known:
         return known[jets]
     if not linked(schema):
-        raise UserError(no_constituents(schema, list(known)))
+        raise UserError(no_constituents(schema, list(known)), setting="jets")
     if jets:
         names = ", ".join(linked(schema))
-        raise UserError(f"'{jets}' has no constituents here; set input.jets to one of: {names}")
+        raise UserError(
+            f"'{jets}' has no constituents here; set input.jets to one of: {names}", setting="jets"
+        )
     return _by_jets(schema)[0]
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from qg_root.errors import suggest
 from qg_root.inputs.layouts.candidate import Schema
+from qg_root.schema.errors import suggest
 
 
 def _missing_branch(schema: Schema) -> str | None:

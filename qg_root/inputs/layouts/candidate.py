@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from qg_root.config import Columns, JetColumns, ParticleColumns
+from qg_root.schema.config import Columns, JetColumns, ParticleColumns
 
 #: A file's columns, with types such as "float", "int[]" and "double[][]".
 Schema = Mapping[str, str]

@@ -1,8 +1,8 @@
 """CMS NanoAOD with constituents: PFNano, BTVNano and NanoAOD v15."""
 
-from qg_root.config import Columns
 from qg_root.inputs.layouts import candidate as common
 from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Rank, Schema
+from qg_root.schema.config import Columns
 
 # For each jet collection: its radius, and the (link table, particles) that it may have.
 _COLLECTIONS = {

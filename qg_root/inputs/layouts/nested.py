@@ -2,9 +2,9 @@
 
 import re
 
-from qg_root.config import Columns
 from qg_root.inputs.layouts import candidate as common
 from qg_root.inputs.layouts.candidate import ARRAY, NESTED, Candidate, Rank, Schema
+from qg_root.schema.config import Columns
 
 
 def collections(schema: Schema) -> dict[str, list[Candidate]]:

@@ -1,8 +1,8 @@
 """One jet an entry, with constituents in `part_*`: JetClass, and what qg_root itself writes."""
 
-from qg_root.config import Columns
 from qg_root.inputs.layouts import candidate as common
 from qg_root.inputs.layouts.candidate import ARRAY, SCALAR, Candidate, Schema
+from qg_root.schema.config import Columns
 
 
 def collections(schema: Schema) -> dict[str, list[Candidate]]:

@@ -1,40 +1,27 @@
 """Weights that turn a histogram of any column into its quark and its gluon distribution."""
 
 import numpy as np
-from scipy.special import expit, logit
 
+from qg_root import native
 from qg_root.models.calibrated import weighted
 from qg_root.models.calibrated.jets import BinJets
-from qg_root.models.calibrated.types import BinTagger, TrainingJets
+from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats
+from qg_root.native import Rows
+from qg_root.schema.record import to_json
+from qg_root.schema.tagger import CalibratedTagger
 
 _LEAST_OVERLAP = 0.5  # of the samples' spectra, for subtracting them
 
 
-def scores(tagger: BinTagger, jets: TrainingJets) -> Floats:
-    """Each jet's score, as the C++ library computes it."""
-    weights = np.array([tagger.weights.get(name, 0) for name in jets.feature_names])
-    trend = np.interp(jets.abs_y, tagger.rapidity_knots, tagger.rapidity_trend)
-    trend += tagger.offset + tagger.weights["ln_pt"] * np.log(jets.pt)
-    return np.asarray(jets.features @ weights + trend)
+def tags(tagger: CalibratedTagger, jets: TrainingJets) -> Rows:
+    """Each jet's `score`, `llr` and `p_quark` with its variations, as a friend has them."""
+    rows = np.zeros(jets.pt.size, native.core.JET)
+    rows["pt"], rows["abs_y"], rows["sample"] = jets.pt, jets.abs_y, jets.sample
+    return native.core.tag_calibrated(to_json(tagger), rows, jets.features)
 
 
-def _gluon_fractions(tagger: BinTagger, key: str = "value") -> Floats:
-    return np.array([getattr(fraction or tagger.pooled, key) for fraction in tagger.fractions])
-
-
-def p_quark(tagger: BinTagger, jets: TrainingJets, variation: str = "nominal") -> Floats:
-    """With the gluon fraction at its value, or "up" or "down" at an end of its interval."""
-    table, key = {
-        "nominal": (tagger.llr, "value"),
-        "up": (tagger.llr_up, "high"),
-        "down": (tagger.llr_down, "low"),
-    }[variation]
-    llr = np.interp(scores(tagger, jets), tagger.knots, table)
-    return np.asarray(expit(llr - logit(_gluon_fractions(tagger, key))[jets.sample]))
-
-
-def class_weights(tagger: BinTagger, jets: TrainingJets) -> tuple[Floats, Floats]:
+def class_weights(tagger: CalibratedTagger, jets: TrainingJets) -> tuple[Floats, Floats]:
     """The quark and the gluon weight of each of the bin's `jets`, its event weight included.
 
     A multi-sample tagger subtracts the samples from each other, after matching their kinematics.
@@ -45,13 +32,14 @@ def class_weights(tagger: BinTagger, jets: TrainingJets) -> tuple[Floats, Floats
 
     The weights sum to the quarks' and the gluons' share of the total event weight.
     """
-    probability, totals = p_quark(tagger, jets), np.bincount(jets.sample, jets.weight)
-    weights = jets.weight * np.array([probability, 1 - probability])
+    found, totals = tags(tagger, jets), np.bincount(jets.sample, jets.weight)
+    weights = jets.weight * np.array([found["p_quark"], 1 - found["p_quark"].astype(float)])
     present = np.flatnonzero(totals > 0)
     if tagger.method == "multi-sample" and present.size > 1:
         by_sample = [np.flatnonzero(jets.sample == k) for k in present]
-        rows, fractions = np.concatenate(by_sample), _gluon_fractions(tagger)[present]
-        shares = _subtracted(BinJets.of(jets, by_sample), scores(tagger, jets)[rows], fractions)
+        rows = np.concatenate(by_sample)
+        fractions = np.array([(tagger.fractions[k] or tagger.pooled).value for k in present])
+        shares = _subtracted(BinJets.of(jets, by_sample), found["score"][rows], fractions)
         if shares is not None:
             weights[:] = 0
             weights[:, rows] = shares * (

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from qg_root import native
+
 Choice = Literal["all", "no_charge", "irc_safe"]
 
 #: The `pile_up` of the score whose histogram is fitted. It is fixed so that one prior fits all.
 USUAL_PILE_UP = 0.3
-
-_SAFE_PREFIXES = ("lund_", "tree_", "sqrt_tree_", "ln_tree_", "primary_sqrt_subjets")
-_SAFE_NAMES = ("ln_les_houches", "ln_width", "primary_hard_z", "primary_x", "primary_narrow_x")
 
 #: Measures of different kinds of radiation. Generators and detectors move them in other
 #: proportions than flavour does, and so their means and widths help to fix the gluon fraction.
@@ -40,9 +39,9 @@ class FeatureSet:
     choice: Choice
 
     def admits(self, name: str) -> bool:
-        if "charged" in name:
+        if name in native.core.CHARGED_FEATURES:
             return self.choice == "all"
-        return self.choice != "irc_safe" or name.startswith(_SAFE_PREFIXES) or name in _SAFE_NAMES
+        return self.choice != "irc_safe" or name in native.core.SAFE_FEATURES
 
     @property
     def controls(self) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qg_root.config import Fit
 from qg_root.models.binning import Bin
 from qg_root.models.calibrated import weighted
 from qg_root.models.calibrated.bin_fit import BinSolution, at_fractions, fit_bin
@@ -17,10 +16,13 @@ from qg_root.models.calibrated.prior import Ensemble, Tuning, load_ensemble
 from qg_root.models.calibrated.score import Learner, Score
 from qg_root.models.calibrated.selection import Selected, select
 from qg_root.models.calibrated.tables import Shapes, Tables
-from qg_root.models.calibrated.types import BinTagger, TrainingJets, UnfittableError
+from qg_root.models.calibrated.types import TrainingJets, UnfittableError
 from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.histogram import Floats
-from qg_root.models.mixture import MIN_JETS
+from qg_root.models.poisson.mixture import MIN_JETS
+from qg_root.schema.config import Fit
+from qg_root.schema.results import Tie
+from qg_root.schema.tagger import CalibratedTagger
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,11 @@ class Known:
 
 @dataclass(frozen=True)
 class Calibration:
-    taggers: list[BinTagger | str]  # for each bin; or why it has none, and what to change
+    taggers: list[CalibratedTagger | str]  # for each bin; or why it has none, and what to change
     rows: list[Indices]  # the jets that each was fitted to
     features: Choice
     fractions: Fractions | None
-    ties: list[str]  # what made the bins' fits depend on each other
+    ties: list[Tie]  # what made the bins' fits depend on each other
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _with_known(
 
 def _tagger(
     index: int, selected: Selected, solution: BinSolution, score: Score, joint: _Joint
-) -> BinTagger:
+) -> CalibratedTagger:
     fractions, jets = joint.fractions, solution.jets
     entries = np.flatnonzero(fractions.bin == index)
     own = [fractions.average(1.0 * (np.arange(fractions.bin.size) == e)) for e in entries]
@@ -82,7 +84,9 @@ def _tagger(
     shapes = Shapes.of(final, covariance)
     tables = Tables(shapes, score, float(weighted.mean(value[jets.sample], jets.weight)))
     fits = [
-        judge(solution, final, k, few_jets=size < MIN_JETS, disputed=joint.disputed[entry] > 0)
+        judge(
+            solution, final, k, {"few_jets": size < MIN_JETS, "disputed": joint.disputed[entry] > 0}
+        )
         for k, (size, entry) in enumerate(zip(selected.own_jets, entries, strict=True))
     ]
     # Subtracting samples multiplies their noise by one over the gap in their fractions.
@@ -90,8 +94,8 @@ def _tagger(
     alike = not any("samples_differ" in fit.flags for fit in fits)
     place = {int(sample): k for k, sample in enumerate(selected.samples)}
     places = [place.get(sample) for sample in range(joint.samples)]
-    return BinTagger(
-        **vars(score.linear),
+    return CalibratedTagger(
+        **dict(score.linear),
         method="multi-sample" if alike and contrast > 2 * SIGMAS else "one-sample",
         without_charge=score.without_charge,
         knots=tables.knots,
@@ -120,7 +124,7 @@ def fit_taggers(
 ) -> Calibration:
     """`sum_w` is the weight of all jets, drawn or not, as (bin, sample)."""
     features, ensemble = FeatureSet(settings.features), ensemble or load_ensemble(settings.features)
-    outcomes: dict[int, BinTagger | str] = {}
+    outcomes: dict[int, CalibratedTagger | str] = {}
     selected, solved = {}, {}
     for index, bin in enumerate(bins):
         try:
@@ -133,14 +137,13 @@ def fit_taggers(
     if not solved:
         return Calibration(list(outcomes.values()), rows, features.choice, None, [])
 
-    tuning, ties = ensemble.tuning, {"borrowed_jets": any(s.borrowed for s in selected.values())}
+    tuning, lent = ensemble.tuning, False
     fractions = collect(solved, {index: selected[index].samples for index in solved}, tuning)
     row = np.unique([bin.abs_y for bin in bins], axis=0, return_inverse=True)[1]
     if settings.tie_bins:
         fractions = fractions.smoothed(row[fractions.bin])
     weights = np.abs(sum_w[fractions.bin, fractions.sample])
     fractions, disputed = _with_known(fractions, weights, known)
-    ties |= {name: name in fractions.sources for name in ("smoothness", "known_fractions")}
     joint = _Joint(fractions, weights, disputed, sum_w.shape[1], tuning)
 
     learners = {
@@ -153,10 +156,16 @@ def fit_taggers(
     teaches = np.array([len(solution.alone) > 1 for solution in solved.values()])
     for index, own_ln_pt in zip(solved, ln_pt, strict=True):
         lends = teaches & (row[indices] == row[index] if settings.tie_bins else indices == index)
-        ties["shared_score"] = ties.get("shared_score", False) or any(indices[lends] != index)
+        lent |= any(indices[lends] != index)
         shares = lends * np.exp(-np.abs(ln_pt - own_ln_pt) / tuning.lending)
         score = learners[index].learn(lessons, shares, tuning.step)
         outcomes[index] = _tagger(index, selected[index], solved[index], score, joint)
+    ties: dict[Tie, bool] = {
+        "smoothness": "smoothness" in fractions.sources,
+        "shared_score": lent,
+        "borrowed_jets": any(own.borrowed for own in selected.values()),
+        "known_fractions": "known_fractions" in fractions.sources,
+    }
     tied = [name for name, applies in ties.items() if applies]
     taggers = [outcomes[index] for index in range(len(bins))]
     return Calibration(taggers, rows, features.choice, fractions, tied)

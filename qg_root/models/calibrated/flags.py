@@ -8,7 +8,7 @@ from qg_root.models.calibrated.likelihood import Likelihood
 from qg_root.models.calibrated.observed import OWN
 from qg_root.models.calibrated.prior import PT_RANGE, RADII
 from qg_root.models.calibrated.sources import clear_outliers
-from qg_root.models.calibrated.types import SampleFit
+from qg_root.schema.tagger import Flag, SampleFit
 
 #: Each test flags one sound sample in a thousand.
 FALSE_ALARMS, SIGMAS = 1e-3, 3.3
@@ -28,7 +28,9 @@ def _goodness(found: Likelihood, sample: int) -> tuple[float, float]:
     return float(chi2), float(max(live - 1 - spent, 1))
 
 
-def judge(solution: BinSolution, final: Likelihood, sample: int, **more: bool) -> SampleFit:
+def judge(
+    solution: BinSolution, final: Likelihood, sample: int, more: dict[Flag, bool]
+) -> SampleFit:
     """`final` has the fractions that are reported. `more` are flags that only the caller knows."""
     own, point, alone = final.samples[sample], final.points[sample], solution.alone[sample]
     chi2, ndf = _goodness(final, sample)
@@ -38,7 +40,8 @@ def judge(solution: BinSolution, final: Likelihood, sample: int, **more: bool) -
     error = solution.errors[sample]
     apart = np.linalg.norm((free.points[:, :-OWN] - free.common) / free.prior.floor, axis=1)
     pt, radius = solution.jets.pt, solution.jets.radius
-    raised = more | {
+    raised: dict[Flag, bool] = {
+        **more,
         "not_converged": not (final.converged and free.converged),
         "poor_fit": p_value < FALSE_ALARMS,
         "unlike_prior": alone.p_value < FALSE_ALARMS or abs(gluons - 0.5) > 0.5 + SIGMAS * error,
@@ -50,4 +53,14 @@ def judge(solution: BinSolution, final: Likelihood, sample: int, **more: bool) -
     }
     quarks, gluon_jets, outliers = own.components(point)
     flags = [name for name, applies in raised.items() if applies]
-    return SampleFit(own.edges, own.counts, quarks, gluon_jets, outliers, chi2, ndf, p_value, flags)
+    return SampleFit(
+        edges=own.edges,
+        data=own.counts,
+        quarks=quarks,
+        gluons=gluon_jets,
+        outliers=outliers,
+        chi2=chi2,
+        ndf=ndf,
+        p_value=p_value,
+        flags=flags,
+    )

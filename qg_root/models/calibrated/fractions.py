@@ -10,9 +10,9 @@ from scipy.linalg import block_diag
 
 from qg_root.models.calibrated.bin_fit import BinSolution
 from qg_root.models.calibrated.prior import PT_RANGE, Tuning
-from qg_root.models.calibrated.types import Fraction
 from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.histogram import Floats
+from qg_root.schema.tagger import Fraction
 
 #: How far a fraction's slope in ln pT may wander over one unit of it. The data choose among these.
 #: The least is about what parton densities alone do.
@@ -36,9 +36,17 @@ def summarise(mean: float, errors: Mapping[str, float]) -> Fraction:
     order = np.argsort(-density, kind="stable")
     inner, outer = (grid[order[density[order].cumsum() <= level]] for level in (0.6827, 0.95))
     median = np.interp(0.5, density.cumsum() - density / 2, grid)
-    ends = (float(inner.min()), float(inner.max()), float(outer.min()), float(outer.max()))
     model = float(np.sqrt(max(error**2 - errors["stat"] ** 2, 0)))
-    return Fraction(float(median), *ends, errors["stat"], model, dict(errors))
+    return Fraction(
+        value=float(median),
+        low=inner.min(),
+        high=inner.max(),
+        low_95=outer.min(),
+        high_95=outer.max(),
+        stat=errors["stat"],
+        model=model,
+        sources=dict(errors),
+    )
 
 
 @dataclass(frozen=True)

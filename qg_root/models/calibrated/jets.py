@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from qg_root import native
 from qg_root.models.calibrated import weighted
 from qg_root.models.calibrated.features import FeatureSet
 from qg_root.models.calibrated.types import TrainingJets
@@ -30,8 +31,7 @@ class SampleJets:
 
 @dataclass(frozen=True)
 class BinJets:
-    names: tuple[str, ...]
-    features: NDArray[np.float32]  # (jet, name)
+    features: NDArray[np.float32]
     kinematics: Floats  # (jet, term): ln pT, and a ramp between each two RAPIDITY_KNOTS
     abs_y: Floats
     weight: Floats  # as counts, in each sample
@@ -43,7 +43,6 @@ class BinJets:
         rows = np.concatenate(by_sample)
         ramps = np.clip(jets.abs_y[rows, None], RAPIDITY_KNOTS[:-1], RAPIDITY_KNOTS[1:])
         return cls(
-            jets.feature_names,
             jets.features[rows],
             np.column_stack([np.log(jets.pt[rows]), ramps - RAPIDITY_KNOTS[:-1]]),
             jets.abs_y[rows],
@@ -62,7 +61,7 @@ class BinJets:
         return np.asarray(self.sample == np.arange(self.sample[-1] + 1)[:, None])
 
     def columns(self, names: tuple[str, ...]) -> Floats:
-        return self.features[:, [self.names.index(name) for name in names]].astype(float)
+        return self.features[:, [native.core.FEATURES.index(name) for name in names]].astype(float)
 
     def summed(self, weights: dict[str, float]) -> Floats:
         return np.asarray(self.columns(tuple(weights)) @ list(weights.values()))

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from qg_root import native
 from qg_root.models.calibrated import classes, weighted
 from qg_root.models.calibrated.features import USUAL_PILE_UP, FeatureSet
 from qg_root.models.calibrated.jets import RAPIDITY_KNOTS, BinJets
 from qg_root.models.calibrated.likelihood import whitener
-from qg_root.models.calibrated.types import LinearScore
 from qg_root.models.histogram import Floats
+from qg_root.schema.tagger import LinearScore
 
 _NO_SPREAD = 1e-5  # relative to a feature's size; less is the rounding of 32-bit floats
 _HALF_PILE_UP = 60  # constituents a unit of area, at the jets' edge
@@ -69,7 +70,7 @@ class Learner:
     ) -> None:
         """Given the classes' fitted `parameters`, and each sample's gluon fraction."""
         self.jets, self.fractions = jets, fractions.clip(_PUREST, 1 - _PUREST)
-        self.names = tuple(filter(features.admits, jets.names))
+        self.names = tuple(filter(features.admits, native.core.FEATURES))
         values = jets.columns(self.names)
         self.slopes = jets.slopes(values)
         values -= jets.kinematics @ self.slopes
@@ -126,7 +127,12 @@ class Learner:
         named = {name: float(w) for name, w in zip(self.names, weights, strict=True) if w}
         trend = np.append(0, np.cumsum(np.diff(RAPIDITY_KNOTS) * per_ramp))
         offset = -float(weights @ self.centre)
-        return LinearScore(named | {"ln_pt": float(per_ln_pt)}, offset, RAPIDITY_KNOTS, trend)
+        return LinearScore(
+            weights=named | {"ln_pt": float(per_ln_pt)},
+            offset=offset,
+            rapidity_knots=RAPIDITY_KNOTS,
+            rapidity_trend=trend,
+        )
 
     def _without_charge(self, score: Floats) -> LinearScore | None:
         """The score as well as the other features foretell it, which keeps it calibrated."""

@@ -7,8 +7,8 @@ import numpy as np
 from qg_root.models.calibrated import classes
 from qg_root.models.calibrated.likelihood import Likelihood
 from qg_root.models.calibrated.score import Score
-from qg_root.models.calibrated.types import WorkingPoint
 from qg_root.models.histogram import Floats
+from qg_root.schema.tagger import WorkingPoint
 
 QUARK_EFFICIENCIES = np.array([0.5, 0.6, 0.7, 0.8])
 NUISANCES = (*classes.SHAPE, "separation", "width_ratio", "skew_gap", "tails_gap")
@@ -91,4 +91,7 @@ class Tables:
         errors = np.linalg.norm(varied - rates, axis=0)
         llr = np.interp(-cuts, -self._radiation, classes.llr(self._radiation, nominal))
         columns = np.transpose([QUARK_EFFICIENCIES, llr, rates[1], *errors])
-        return [WorkingPoint(*row) for row in columns.tolist()]
+        return [
+            WorkingPoint(**dict(zip(WorkingPoint.model_fields, row, strict=True)))
+            for row in columns
+        ]

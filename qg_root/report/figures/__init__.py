@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from qg_root.report.figures import bayes, data_and_fit, mixture, scan, studies, tagger
 from qg_root.report.figures.canvas import Plot
-from qg_root.report.labels import Section
+from qg_root.schema.results import ResultsDocument
+
+TAGGER, MIXTURE = tagger.CHAPTER, mixture.CHAPTER
 
 
-def plots(results: Section) -> Iterator[Plot]:
-    if results["command"] == "compare":
+def plots(results: ResultsDocument) -> Iterator[Plot]:
+    if results.command == "compare":
         yield from bayes.comparison(results)
         return
     for module in (tagger, data_and_fit, mixture, scan, bayes, studies):

@@ -15,8 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from qg_root.config import NO_LIMIT
-from qg_root.report.labels import Section, bin_name
+from qg_root.report.labels import bin_name, rapidity_name
+from qg_root.schema.config import NO_LIMIT, SoftDrop
+from qg_root.schema.mixture import StoredHistogram
+from qg_root.schema.results import BinResult
 
 # A palette that readers with colour-vision deficiency can tell apart (arXiv:2107.02270).
 QUARK, GLUON, FIT, DATA = "#3f90da", "#bd1f01", "#832db6", "black"
@@ -24,7 +26,7 @@ SERIES = ("#3f90da", "#e76300", "#832db6", "#717581", "#a96b59", "#b9ac70", "#92
 CLASSES = (("quark", QUARK), ("gluon", GLUON))
 
 NSD = r"$n_\mathrm{SD}$"
-SYMBOLS = {"pi_g": r"$\pi_g$", "lambda_q": r"$\lambda_q$", "lambda_g": r"$\lambda_g$"}
+PI_G, LAMBDA_Q, LAMBDA_G = SYMBOLS = r"$\pi_g$", r"$\lambda_q$", r"$\lambda_g$"
 PANEL = (4.9, 3.9)  # inches
 MARGINS = (0.85, 0.15, 0.62, 0.35)  # left, right, bottom, top
 MOST_PANELS = 12
@@ -98,13 +100,13 @@ def literal(text: str) -> str:
 
 
 def floats(values: Any) -> NDArray[np.float64]:
-    """JSON's null becomes NaN, which is not drawn."""
+    """None becomes NaN, which is not drawn."""
     return np.array(values, float)
 
 
-def title(bin: Section, point: Section | None = None) -> str:
-    cut = point and rf", $z_\mathrm{{cut}}$ = {point['z_cut']:g}, $\beta$ = {point['beta']:g}"
-    return bin_name(bin) + (cut or "")
+def title(bin: BinResult, point: SoftDrop | None = None) -> str:
+    cut = rf", $z_\mathrm{{cut}}$ = {point.z_cut:g}, $\beta$ = {point.beta:g}" if point else ""
+    return bin_name(bin) + cut
 
 
 def steps(axes: Axes, values: ArrayLike, **style: Any) -> None:
@@ -113,9 +115,9 @@ def steps(axes: Axes, values: ArrayLike, **style: Any) -> None:
     axes.stairs(heights, np.arange(heights.size + 1) - 0.5, linewidth=1.5, **style)
 
 
-def nsd_data(axes: Axes, histogram: Section, label: str, color: str = DATA) -> None:
+def nsd_data(axes: Axes, histogram: StoredHistogram, label: str, color: str = DATA) -> None:
     """Points with errors, and axes to suit them."""
-    sum_w, sum_w2 = floats(histogram["sum_w"]), floats(histogram["sum_w2"])
+    sum_w, sum_w2 = histogram.sum_w, histogram.sum_w2
     total = sum_w.sum() or 1
     n, share = np.arange(sum_w.size), sum_w / total
     axes.errorbar(n, share, np.sqrt(sum_w2) / abs(total), fmt="o", color=color, label=label)
@@ -133,9 +135,9 @@ def headroom(axes: Axes, factor: float = 1.15, **legend: Any) -> None:
     axes.legend(**{"loc": "upper right"} | legend)
 
 
-def pt_points(bins: Sequence[Section]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def pt_points(bins: Sequence[BinResult]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The bins' centres on a logarithmic axis, and their reach to either side."""
-    low, high = floats([bin["pt"] for bin in bins]).T
+    low, high = floats([bin.pt for bin in bins]).T
     high = np.where(high >= NO_LIMIT, 2 * np.maximum(low, 50), high)
     low = np.maximum(low, high / 10)
     centre = np.sqrt(low * high)
@@ -154,9 +156,9 @@ def pt_axis(axes: Axes) -> None:
     axes.set_xticks([], minor=True)
 
 
-def by_rapidity(bins: Sequence[Section]) -> dict[str, list[Section]]:
+def by_rapidity(bins: Sequence[BinResult]) -> dict[str, list[BinResult]]:
     """The rows of bins, under a label that is empty if there is one row."""
-    rows: dict[str, list[Section]] = {}
+    rows: dict[str, list[BinResult]] = {}
     for bin in bins:
-        rows.setdefault(bin_name(bin).partition("GeV")[2], []).append(bin)
+        rows.setdefault(rapidity_name(bin.abs_y), []).append(bin)
     return rows if len(rows) > 1 else {"": list(bins)}

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from qg_root.report.figures import canvas
-from qg_root.report.figures.canvas import CLASSES, DATA, SERIES, Plot, floats, literal
-from qg_root.report.labels import Section
+from qg_root.report.figures.canvas import DATA, SERIES, Plot, literal
+from qg_root.schema.results import BinResult, ResultsDocument
+from qg_root.schema.tagger import SampleFit
 
 CAPTION = (
     "The data against the fit, with their ratio below. The first and the last cell hold all jets "
@@ -28,31 +29,31 @@ def _with_ratio(axes: Axes) -> Axes:
     return ratio
 
 
-def _sample(axes: Axes, ratio: Axes, fit: Section, name: str, colour: str) -> None:
-    inner = floats(fit["edges"])
+def _sample(axes: Axes, ratio: Axes, fit: SampleFit, name: str, colour: str) -> None:
+    inner = fit.edges
     step = inner[1] - inner[0]
     edges = np.r_[inner[0] - step, inner, inner[-1] + step]
-    data, centres = floats(fit["data"]), edges[1:] - step / 2
-    total = floats([fit[part] for part in ("quarks", "gluons", "outliers")]).sum(0)
+    data, centres = fit.data, edges[1:] - step / 2
+    total = fit.quarks + fit.gluons + fit.outliers
     error, unit = np.sqrt(data.clip(0)), data.sum() * step
-    label = rf"{name}$\chi^2$/ndf = {fit['chi2']:.0f}/{fit['ndf']:.0f}, p = {fit['p_value']:.2g}"
+    label = rf"{name}$\chi^2$/ndf = {fit.chi2:.0f}/{fit.ndf:.0f}, p = {fit.p_value:.2g}"
     axes.stairs(total / unit, edges, color=colour)
     axes.errorbar(centres, data / unit, error / unit, fmt=".", color=colour, label=label)
-    for kind, own_colour in () if name else CLASSES:
-        axes.stairs(floats(fit[f"{kind}s"]) / unit, edges, color=own_colour, ls="--")
+    for counts, own_colour in (
+        () if name else ((fit.quarks, canvas.QUARK), (fit.gluons, canvas.GLUON))
+    ):
+        axes.stairs(counts / unit, edges, color=own_colour, ls="--")
     expected = np.where(total >= 1, total, np.nan)
     ratio.errorbar(centres, data / expected, error / expected, fmt=".", color=colour)
 
 
-def _bins(bins: list[Section], names: list[str], panels: list[Axes]) -> None:
+def _bins(bins: list[BinResult], names: list[str], panels: list[Axes]) -> None:
     several = len(names) > 1
     for bin, axes in zip(bins, panels, strict=True):
         ratio = _with_ratio(axes)
-        for name, sample, colour in zip(
-            names, bin["samples"], cycle(SERIES if several else [DATA])
-        ):
-            if sample["fit"]:
-                _sample(axes, ratio, sample["fit"], f"{literal(name)}: " * several, colour)
+        for name, sample, colour in zip(names, bin.samples, cycle(SERIES if several else [DATA])):
+            if sample.fit:
+                _sample(axes, ratio, sample.fit, f"{literal(name)}: " * several, colour)
         axes.set(ylabel="Density", title=canvas.title(bin), xticks=[])
         ratio.set_xlim(axes.get_xlim())
         axes.locator_params("y", nbins=3, prune="lower")
@@ -60,9 +61,9 @@ def _bins(bins: list[Section], names: list[str], panels: list[Axes]) -> None:
         canvas.headroom(axes, 1.25 + 0.1 * min(len(names), 5), fontsize=9)
 
 
-def plots(results: Section) -> Iterator[Plot]:
-    bins = [bin for bin in results["bins"] if any(s.get("fit") for s in bin["samples"])]
-    names = [sample["name"] for sample in results["samples"]]
+def plots(results: ResultsDocument) -> Iterator[Plot]:
+    bins = [bin for bin in results.bins if any(s.fit for s in bin.samples)]
+    names = [sample.name for sample in results.samples]
     for page, first in enumerate(range(0, len(bins), canvas.MOST_PANELS), 1):
         shown = bins[first : first + canvas.MOST_PANELS]
         name = "tagger_fit" + f"_{page}" * (page > 1)

@@ -8,7 +8,16 @@ namespace qg {
 
 /// A fault in the input or the settings. The message gives the cause and the remedy.
 struct Error : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& text, const std::string& path = "",
+                 const std::string& setting = "")
+      : runtime_error(path.empty() ? text : path + ": " + text),
+        text(text),
+        path(path),
+        setting(setting) {}
+
+  std::string text;
+  std::string path;     ///< of the file at fault, if any
+  std::string setting;  ///< the key of `input` that would settle it, if any
 };
 
 /// A fault of one input file.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <vector>
 
 namespace qg {
@@ -17,6 +18,11 @@ enum Status : std::int8_t {
   kBadJet = 5,
   kIncomplete = 6,
 };
+
+/// Each Status as results.json names it.
+inline constexpr const char* kStatusNames[] = {
+    "tagged", "no_constituents", "not_selected", "outside_bins", "no_fit", "bad_jet", "incomplete"};
+static_assert(std::size(kStatusNames) == kIncomplete + 1);
 
 struct Jet {
   std::uint64_t event_key = 0;  ///< a hash, shared by the jets of an event

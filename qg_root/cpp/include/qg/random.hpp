@@ -21,8 +21,8 @@ inline std::uint64_t mix_number(std::uint64_t key, float value) {
   return mix(key, bits);
 }
 
-/// What a number is drawn for. Draws for different purposes are independent.
-enum class Stream : std::uint64_t { Split = 1, Draw, Smearing, SmearingAngle };
+/// What a number is drawn for. Subsamples for different purposes are independent.
+enum class Stream : std::uint64_t { Split = 1, Subsample, Smearing, SmearingAngle };
 
 /// Uniform on (0, 1).
 constexpr double uniform(std::uint64_t key, std::uint64_t seed, Stream stream) {

@@ -2,11 +2,12 @@
 // clustering engines that agree up to rounding give the same features up to rounding.
 //
 // For a merge, kT = pT(softer) * angle in GeV, and x is the two branches' share of the jet's
-// scalar pT. docs/tagger.md defines each feature.
+// scalar pT.
 #include "qg/features.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace qg {
 namespace {
@@ -14,9 +15,8 @@ namespace {
 // Divisions and square roots are most of the cost, so they are done four at a time.
 using Four = float __attribute__((vector_size(16)));
 
-constexpr int kLundCells = 4;  // a side: R0 / angle = 1, 4, 16, 64 and kT = 1/8, 1/2, 2, 8 GeV
 constexpr float kLnLundStep = 1.3862944f;  // ln 4
-constexpr double kLowestLundKt = 0.125;
+static_assert(kLundAngles[1] == 4 * kLundAngles[0] && kLundKts[1] == 4 * kLundKts[0]);
 
 // Angles that do not scale with R0: a wider jet gains mostly radiation that is not its own.
 constexpr float kInner = 0.4f, kCore = 0.15f;
@@ -43,6 +43,7 @@ Four root(Four v) { return Four{root(v[0]), root(v[1]), root(v[2]), root(v[3])};
 Four larger(Four a, Four b) { return a > b ? a : b; }
 Four smaller(Four a, Four b) { return a < b ? a : b; }
 float sum(Four v) { return (v[0] + v[1]) + (v[2] + v[3]); }
+float root_sum(Four v) { return root(sum(v)); }
 float ln_sum(Four v) { return std::log(sum(v) + kShapeFloor); }
 
 double distance_in_phi(const Node& a, const Node& b) {
@@ -75,7 +76,7 @@ Group* groups_for(std::vector<Group>& storage, int count) {
   return storage.data();
 }
 
-float* write_constituent_features(const Jet& jet, float* out) {
+void write_constituent_features(const Jet& jet, Features& out) {
   struct Particles {
     Four pt, y, phi, charged;  // the direction is relative to the jet's axis
   };
@@ -90,7 +91,8 @@ float* write_constituent_features(const Jet& jet, float* out) {
   }
 
   Four above_1gev{}, z2{}, root_z{}, fourth_root_z{}, les_houches{}, width{};
-  Four inner{}, core{}, edge{}, tracks[7] = {};
+  Four inner{}, core{}, edge{};
+  Four tracks{}, hard_tracks{}, core_tracks{}, track_z{}, track_root_z{}, track_z2{}, track_width{};
   for (int g = 0; 4 * g < jet.constituents; ++g) {
     const auto& [pt, y, phi, charged] = groups[g];
     const Four z = pt * static_cast<float>(jet.per_pt);
@@ -107,20 +109,35 @@ float* write_constituent_features(const Jet& jet, float* out) {
     inner += present * within(delta_r2, kInner);
     core += present * in_core;
     edge += step(angle2 * angle2 * angle2, 0.75f * 0.75f * 0.75f);
-    Four* track = tracks;
-    for (const Four term : {present, hard, in_core, z, half_power, z * z, z * angle})
-      *track++ += charged * term;
+    tracks += charged;
+    hard_tracks += charged * hard;
+    core_tracks += charged * in_core;
+    track_z += charged * z;
+    track_root_z += charged * half_power;
+    track_z2 += charged * z * z;
+    track_width += charged * z * angle;
   }
-  *out++ = root(jet.constituents);
-  *out++ = root(sum(above_1gev));
-  for (const Four shape : {z2, root_z, fourth_root_z, les_houches, width}) *out++ = ln_sum(shape);
-  for (const Four count : {inner, core, edge}) *out++ = root(sum(count));
-  for (int i = 0; i < 7; ++i) *out++ = i == 3 || i == 4 ? sum(tracks[i]) : root(sum(tracks[i]));
-  return out;
+  out.sqrt_constituents = root(jet.constituents);
+  out.sqrt_constituents_1gev = root_sum(above_1gev);
+  out.sqrt_constituents_inner = root_sum(inner);
+  out.sqrt_constituents_core = root_sum(core);
+  out.sqrt_constituents_edge = root_sum(edge);
+  out.ln_sum_z2 = ln_sum(z2);
+  out.ln_sum_sqrt_z = ln_sum(root_z);
+  out.ln_sum_fourth_root_z = ln_sum(fourth_root_z);
+  out.ln_les_houches = ln_sum(les_houches);
+  out.ln_width = ln_sum(width);
+  out.sqrt_charged = root_sum(tracks);
+  out.sqrt_charged_1gev = root_sum(hard_tracks);
+  out.sqrt_charged_core = root_sum(core_tracks);
+  out.charged_z = sum(track_z);
+  out.charged_sqrt_z = sum(track_root_z);
+  out.sqrt_charged_z2 = root_sum(track_z2);
+  out.sqrt_charged_width = root_sum(track_width);
 }
 
 /// Sums over every merge. Also fills `branches`, one a node.
-float* write_tree_features(const Jet& jet, Branch* branches, float* out) {
+void write_tree_features(const Jet& jet, Branch* branches, Features& out) {
   struct Merges {
     Four kt2, pt, delta_r2, charged_share;
   };
@@ -166,23 +183,27 @@ float* write_tree_features(const Jet& jet, Branch* branches, float* out) {
     core += resolved * within(delta_r2, kCore);
     tracks += resolved * charged_share;
   }
-  for (const Four lanes : count) *out++ = root(sum(lanes));
-  for (const Four lanes : by_root_x) *out++ = sum(lanes);
-  for (const Four lanes : by_x) *out++ = sum(lanes);
-  *out++ = sum(wide);
-  *out++ = ln_sum(kt_sum);
-  *out++ = ln_sum(root_kt_sum);
-  for (const Four lanes : {inner, core, tracks}) *out++ = sum(lanes);
-  return out;
+  out.sqrt_tree_kt0_125 = root_sum(count[0]);
+  out.sqrt_tree_kt1 = root_sum(count[1]);
+  out.sqrt_tree_kt2 = root_sum(count[2]);
+  out.sqrt_tree_kt4 = root_sum(count[3]);
+  out.tree_sqrt_x_kt0_125 = sum(by_root_x[0]);
+  out.tree_sqrt_x_kt0_25 = sum(by_root_x[1]);
+  out.tree_sqrt_x_kt0_5 = sum(by_root_x[2]);
+  out.tree_sqrt_x_kt1 = sum(by_root_x[3]);
+  out.tree_x_kt0_25 = sum(by_x[0]);
+  out.tree_x_kt1 = sum(by_x[1]);
+  out.tree_wide = sum(wide);
+  out.ln_tree_sum_kt = ln_sum(kt_sum);
+  out.ln_tree_sum_sqrt_kt = ln_sum(root_kt_sum);
+  out.tree_sqrt_x_inner = sum(inner);
+  out.tree_sqrt_x_core = sum(core);
+  out.tree_sqrt_x_charged = sum(tracks);
 }
 
 /// Sums over the primary emissions, most of them weighted by the particles in a branch.
-float* write_primary_features(const Jet& jet, const std::vector<Splitting>& splittings,
-                              const Branch* branches, float* out) {
-  float root_size = 0, x_root_size = 0, narrow_x_root_size = 0, by_x = 0, narrow_by_x = 0;
-  float hard_z = 0, hard_share = 0, hard_per_core = 0, wide_root_core = 0, narrow_root_core = 0;
-  float root_subjets = 0, inner_root_subjets = 0, core_root_size = 0;
-  float root_charged = 0, x_root_charged = 0, wide_root_charged_core = 0;
+void write_primary_features(const Jet& jet, const std::vector<Splitting>& splittings,
+                            const Branch* branches, Features& out) {
   const Node* parent = &jet.nodes.back();
   for (const Splitting& splitting : splittings) {
     const Node& core = jet.nodes[parent->harder];
@@ -195,83 +216,63 @@ float* write_primary_features(const Jet& jet, const std::vector<Splitting>& spli
     const float wide = step(angle2, 0.375f), narrow = 1 - step(angle2, 0.1f);
     const float resolved = step(kt2, 0.25f), perturbative = step(kt2, 1), hard = step(kt2, 16);
 
-    root_size += resolved * root(size);
-    x_root_size += step(kt2, 0.5f) * x * root(size);
-    narrow_x_root_size += narrow * perturbative * x * root(size);
-    wide_root_core += wide * resolved * root(core_size);
-    narrow_root_core += narrow * perturbative * root(core_size);
-    hard_share += wide * step(kt2, 4) * size / (size + core_size);
-    hard_per_core += wide * hard / core_size;
-    hard_z += wide * hard * static_cast<float>(soft * jet.per_pt);
-    by_x += perturbative * x;
-    narrow_by_x += narrow * perturbative * x;
-    root_subjets += resolved * root(subjets);
-    inner_root_subjets += resolved * root(subjets) * within<float>(splitting.delta_r2, kInner);
-    core_root_size += resolved * root(size) * within<float>(splitting.delta_r2, kCore);
-    root_charged += resolved * root(charged);
-    x_root_charged += step(kt2, 0.5f) * x * root(charged);
-    wide_root_charged_core += wide * resolved * root(branches[parent->harder].charged);
+    out.primary_sqrt_size += resolved * root(size);
+    out.primary_x_sqrt_size += step(kt2, 0.5f) * x * root(size);
+    out.primary_narrow_x_sqrt_size += narrow * perturbative * x * root(size);
+    out.primary_wide_sqrt_core += wide * resolved * root(core_size);
+    out.primary_narrow_sqrt_core += narrow * perturbative * root(core_size);
+    out.primary_hard_size_share += wide * step(kt2, 4) * size / (size + core_size);
+    out.primary_hard_per_core += wide * hard / core_size;
+    out.primary_hard_z += wide * hard * static_cast<float>(soft * jet.per_pt);
+    out.primary_x += perturbative * x;
+    out.primary_narrow_x += narrow * perturbative * x;
+    out.primary_sqrt_subjets += resolved * root(subjets);
+    out.primary_sqrt_subjets_inner +=
+        resolved * root(subjets) * within<float>(splitting.delta_r2, kInner);
+    out.primary_sqrt_size_core += resolved * root(size) * within<float>(splitting.delta_r2, kCore);
+    out.primary_sqrt_charged += resolved * root(charged);
+    out.primary_x_sqrt_charged += step(kt2, 0.5f) * x * root(charged);
+    out.primary_wide_sqrt_charged_core += wide * resolved * root(branches[parent->harder].charged);
     parent = &core;
   }
-  for (const float total :
-       {root_size, x_root_size, narrow_x_root_size, wide_root_core, narrow_root_core, hard_share,
-        hard_per_core, hard_z, by_x, narrow_by_x, root_subjets, inner_root_subjets, core_root_size,
-        root_charged, x_root_charged, wide_root_charged_core})
-    *out++ = total;
-  return out;
 }
 
 /// Each primary emission is shared between the four nearest cell centres, linearly in ln angle
 /// and ln kT. The outer cells take all that lies beyond them, except that the count fades to
 /// nothing one step below the lowest kT, which keeps it infrared and collinear safe.
-float* write_lund_plane(const Jet& jet, const std::vector<Splitting>& splittings, double radius,
-                        float* out) {
+void write_lund_plane(const Jet& jet, const std::vector<Splitting>& splittings, double radius,
+                      Features& out) {
   // Tents of height 1 around 0, 1, 2 and 3, the last of which stays at 1.
   const auto shares = [](Four position) {
     const Four offset = smaller(position - Four{0, 1, 2, 3}, Four{3, 2, 1, 0});
     return larger(1 - larger(offset, -offset), Four{});
   };
-  Four cells[kLundCells] = {};
+  Four cells[kLundAngles.size()] = {};
   const float ln_radius = std::log(static_cast<float>(radius));
   for (const Splitting& splitting : splittings) {
-    const float soft = jet.nodes[splitting.emission].pt / kLowestLundKt;
+    const float soft = jet.nodes[splitting.emission].pt / kLundKts[0];
     const float ln_angle = splitting.ln_delta_r;
     const Four by_angle = shares(larger(Four{} + (ln_radius - ln_angle) / kLnLundStep, Four{}));
     const Four by_kt = shares(Four{} + (std::log(soft) + ln_angle) / kLnLundStep);
-    for (int a = 0; a < kLundCells; ++a) cells[a] += by_angle[a] * by_kt;
+    for (std::size_t a = 0; a < kLundAngles.size(); ++a) cells[a] += by_angle[a] * by_kt;
   }
-  for (const Four column : cells)
-    for (int k = 0; k < kLundCells; ++k) *out++ = column[k];
-  return out;
+  std::memcpy(out.lund, cells, sizeof out.lund);
 }
 
 }  // namespace
 
-const std::vector<std::string>& feature_names() {
-  static const std::vector<std::string> names = [] {
-    std::vector<std::string> all{
-        // write_constituent_features
-        "sqrt_constituents", "sqrt_constituents_1gev", "ln_sum_z2", "ln_sum_sqrt_z",
-        "ln_sum_fourth_root_z", "ln_les_houches", "ln_width", "sqrt_constituents_inner",
-        "sqrt_constituents_core", "sqrt_constituents_edge", "sqrt_charged", "sqrt_charged_1gev",
-        "sqrt_charged_core", "charged_z", "charged_sqrt_z", "sqrt_charged_z2", "sqrt_charged_width",
-        // write_tree_features
-        "sqrt_tree_kt0.125", "sqrt_tree_kt1", "sqrt_tree_kt2", "sqrt_tree_kt4",
-        "tree_sqrt_x_kt0.125", "tree_sqrt_x_kt0.25", "tree_sqrt_x_kt0.5", "tree_sqrt_x_kt1",
-        "tree_x_kt0.25", "tree_x_kt1", "tree_wide", "ln_tree_sum_kt", "ln_tree_sum_sqrt_kt",
-        "tree_sqrt_x_inner", "tree_sqrt_x_core", "tree_sqrt_x_charged",
-        // write_primary_features
-        "primary_sqrt_size", "primary_x_sqrt_size", "primary_narrow_x_sqrt_size",
-        "primary_wide_sqrt_core", "primary_narrow_sqrt_core", "primary_hard_size_share",
-        "primary_hard_per_core", "primary_hard_z", "primary_x", "primary_narrow_x",
-        "primary_sqrt_subjets", "primary_sqrt_subjets_inner", "primary_sqrt_size_core",
-        "primary_sqrt_charged", "primary_x_sqrt_charged", "primary_wide_sqrt_charged_core"};
-    for (int a = 0; a < kLundCells; ++a)
-      for (int k = 0; k < kLundCells; ++k)
-        all.push_back("lund_angle" + std::to_string(a) + "_kt" + std::to_string(k));
+const std::vector<FeatureInfo>& feature_table() {
+  static const std::vector<FeatureInfo> table = [] {
+#define QG_INFO(member, name, kind) {name, FeatureKind::kind},
+    std::vector<FeatureInfo> all{QG_FEATURES(QG_INFO)};
+#undef QG_INFO
+    for (std::size_t a = 0; a < kLundAngles.size(); ++a)
+      for (std::size_t k = 0; k < kLundKts.size(); ++k)
+        all.push_back(
+            {"lund_angle" + std::to_string(a) + "_kt" + std::to_string(k), FeatureKind::Safe});
     return all;
   }();
-  return names;
+  return table;
 }
 
 void compute_features(const Constituents& constituents, const History& history,
@@ -285,12 +286,13 @@ void compute_features(const Constituents& constituents, const History& history,
   const Jet jet{history.nodes, constituents.charged(), history.constituents(), 1 / pt,
                 1 / (radius * radius)};
 
-  float* const first = out;
-  out = write_constituent_features(jet, out);
-  if (!constituents.knows_charge()) first[kChargedFeature] = -1;
-  out = write_tree_features(jet, branches.data(), out);
-  out = write_primary_features(jet, splittings, branches.data(), out);
-  write_lund_plane(jet, splittings, radius, out);
+  Features features{};
+  write_constituent_features(jet, features);
+  write_tree_features(jet, branches.data(), features);
+  write_primary_features(jet, splittings, branches.data(), features);
+  write_lund_plane(jet, splittings, radius, features);
+  if (!constituents.knows_charge()) features.sqrt_charged = -1;
+  std::memcpy(out, &features, sizeof features);
 }
 
 }  // namespace qg

@@ -30,4 +30,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, radius, points, engine, 
                                                 min_constituent_pt, charged_only, smearing, seed,
                                                 selection, regions, weight, extras, skip_bad_jets)
 
+using Json = nlohmann::json;
+using Numbers = std::vector<double>;
+
+/// A list that is not empty, and of `size` if that is given.
+inline Numbers numbers(const Json& json, const char* key, std::size_t size = 0) {
+  Numbers values = json.at(key);
+  if (values.empty() || (size && values.size() != size))
+    throw Error(std::string("the model is damaged: '") + key + "' has the wrong length");
+  return values;
+}
+
 }  // namespace qg

@@ -3,26 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <numeric>
 #include <optional>
 #include <sstream>
 
 #include "core/json.hpp"
+#include "qg/calibrated.hpp"
 #include "qg/features.hpp"
 #include "qg/random.hpp"
 
 namespace qg {
 namespace {
-
-using Json = nlohmann::json;
-using Numbers = std::vector<double>;
-
-Numbers numbers(const Json& json, const char* key, std::size_t size = 0) {
-  Numbers values = json.at(key);
-  if (values.empty() || (size && values.size() != size))
-    throw Error(std::string("the model is damaged: '") + key + "' has the wrong length");
-  return values;
-}
 
 /// The paper's tagger, tabulated in nSD.
 struct Poisson {
@@ -45,92 +35,9 @@ struct Poisson {
   }
 };
 
-struct Fraction {
-  double value, low, high;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fraction, value, low, high)
-
-double p_quark(double llr, double gluon_fraction) {
-  return (1 - gluon_fraction) / (1 - gluon_fraction + gluon_fraction * std::exp(-llr));
-}
-
-/// A place along ascending knots, at which tables are straight between them and constant beyond.
-class Place {
- public:
-  Place(const Numbers& knots, double x) {
-    const std::size_t above = std::upper_bound(knots.begin(), knots.end(), x) - knots.begin();
-    left_ = above ? above - 1 : 0, right_ = std::min(above, knots.size() - 1);
-    share_ = left_ == right_ ? 0 : (x - knots[left_]) / (knots[right_] - knots[left_]);
-  }
-  double in(const Numbers& table) const {
-    return table[left_] + share_ * (table[right_] - table[left_]);
-  }
-
- private:
-  std::size_t left_, right_;
-  double share_;
-};
-
-/// Linear in the features and in ln pT, plus a trend in |y|.
-struct Score {
-  Numbers weights, rapidity_knots{0}, rapidity_trend{0};
-  double offset, ln_pt = 0;
-
-  explicit Score(const Json& json) : weights(feature_names().size()), offset(json.at("offset")) {
-    const auto& names = feature_names();
-    for (const auto& [name, weight] : json.at("weights").items()) {
-      const auto found = std::find(names.begin(), names.end(), name);
-      if (found == names.end() && name != "ln_pt")
-        throw Error("the model uses the feature '" + name + "', which this release lacks");
-      (found == names.end() ? ln_pt : weights[found - names.begin()]) = weight;
-    }
-    if (!json.contains("rapidity_knots")) return;  // format 1
-    rapidity_knots = numbers(json, "rapidity_knots");
-    rapidity_trend = numbers(json, "rapidity_trend", rapidity_knots.size());
-  }
-
-  double of(const Jet& jet, const float* features) const {
-    const double trend = Place(rapidity_knots, jet.abs_y).in(rapidity_trend);
-    return std::inner_product(weights.begin(), weights.end(), features,
-                              offset + ln_pt * std::log(double(jet.pt)) + trend);
-  }
-};
-
-/// The calibrated tagger: a score, and a table from it to the likelihood ratio.
-struct Lund {
-  Score score, without_charge;
-  Numbers knots, llr, llr_up, llr_down;
-  std::vector<Fraction> fractions;  // pooled first, then by sample
-
-  explicit Lund(const Json& json)
-      : score(json),
-        without_charge(json.value("without_charge", Json()).is_null() ? json
-                                                                      : json["without_charge"]),
-        knots(numbers(json, "knots")),
-        llr(numbers(json, "llr", knots.size())),
-        llr_up(numbers(json, "llr_up", knots.size())),
-        llr_down(numbers(json, "llr_down", knots.size())),
-        fractions{json.at("pooled").get<Fraction>()} {
-    for (const Json& fraction : json.at("fractions"))
-      fractions.push_back(fraction.is_null() ? fractions[0] : fraction.get<Fraction>());
-  }
-
-  void tag(Tag& tag, const Jet& jet, const float* features) const {
-    const double value = (features[kChargedFeature] < 0 ? without_charge : score).of(jet, features);
-    const Place place(knots, value);
-    const Fraction& gluons = fractions.at(jet.sample + 1);
-    tag.score = value;
-    tag.llr = place.in(llr);
-    tag.p_quark = p_quark(place.in(llr), gluons.value);
-    // More quarks are fewer gluons.
-    tag.p_quark_up = p_quark(place.in(llr_down), gluons.low);
-    tag.p_quark_down = p_quark(place.in(llr_up), gluons.high);
-  }
-};
-
 struct Taggers {
   std::optional<Poisson> poisson;  // absent where the bin has no usable fit
-  std::optional<Lund> lund;
+  std::optional<Calibrated> lund;
   Numbers cuts;  // on the likelihood ratio, one for each working point
 };
 
@@ -153,7 +60,7 @@ Model Model::load(const std::string& path) try {
   text << file.rdbuf();
   return from_json(text.str());
 } catch (const Error& error) {
-  throw Error(path + ": " + error.what());
+  throw Error(error.text, path);
 }
 
 Model Model::from_json(const std::string& text) try {
@@ -175,7 +82,7 @@ Model Model::from_json(const std::string& text) try {
     data->recipe.points.push_back(bin.at("softdrop"));
     Taggers& taggers = data->taggers.emplace_back();
     if (!bin.at("poisson").is_null()) taggers.poisson.emplace(bin["poisson"]);
-    if (!bin.at("lund").is_null()) taggers.lund.emplace(bin["lund"]);
+    if (!bin.at("lund").is_null()) taggers.lund = Calibrated::from_json(bin["lund"].dump());
     data->recipe.features |= taggers.lund.has_value();
     for (const Json& point : bin.at("working_points")) taggers.cuts.push_back(point.at("llr"));
   }
@@ -227,7 +134,7 @@ Tag Model::tag(const Jet& jet, const std::int16_t* counts, const int* columns,
 }
 
 Tag Model::tag(const JetTable& table, std::size_t row) const {
-  const std::size_t width = data_->recipe.features ? feature_names().size() : 0;
+  const std::size_t width = data_->recipe.features ? kFeatures : 0;
   return tag(table.jets[row], &table.counts[row * bins()], data_->own_columns.data(),
              table.features.data() + row * width);
 }

@@ -24,7 +24,7 @@ class BasketCache : public TTreeCache {
   /// The hook of ROOT's own parallel unzipping. On -1 ROOT reads the basket itself, so all that is
   /// unusual goes its way: other algorithms, several blocks, and damage, which fails the checksum.
   Int_t GetUnzipBuffer(char** buffer, Long64_t position, Int_t length, bool* owned) override {
-    if (length < kKeyStart) return -1;
+    if (length < kKeyStart || !use_libdeflate) return -1;
     record_.resize(length);
     if (ReadBuffer(record_.data(), position, length) != 1) return -1;
     char *object_at = record_.data() + 6, *key_at = record_.data() + 14;
@@ -45,6 +45,7 @@ class BasketCache : public TTreeCache {
       return -1;
     *buffer = basket.release();
     *owned = true;
+    ++inflated_baskets;
     return key_bytes + object_bytes;
   }
 

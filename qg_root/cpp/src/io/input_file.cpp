@@ -62,11 +62,11 @@ std::string choose_tree(const std::map<std::string, std::string>& trees, const s
   std::string names;
   for (const auto& [name, type] : trees) names += (names.empty() ? "" : ", ") + name;
   if (!asked.empty())
-    throw Error("there is no tree '" + asked + "'; set input.tree to one of: " + names);
+    throw Error("there is no tree '" + asked + "'; set input.tree to one of: " + names, "", "tree");
   for (const char* usual : kUsualTrees)
     if (trees.count(usual)) return usual;
   if (trees.size() == 1) return names;
-  throw Error("the file holds several trees; set input.tree to one of: " + names);
+  throw Error("the file holds several trees; set input.tree to one of: " + names, "", "tree");
 }
 
 }  // namespace
@@ -127,7 +127,7 @@ ROOT::RDF::RNode InputFile::frame(std::int64_t begin, std::int64_t end) {
     return ROOT::RDataFrame(*tree_);
   }
   if (whole) return rntuple_frame(name_, path_);
-#if ROOT_VERSION_CODE >= ROOT_VERSION(6, 38, 0)
+#if ROOT_VERSION_MAJOR == 6 && ROOT_VERSION_MINOR == 38  // internal, so only where it is known
   return ROOT::Internal::RDF::FromRNTuple(name_, {path_}, {begin, end});
 #else
   return rntuple_frame(name_, path_).Range(begin, end);

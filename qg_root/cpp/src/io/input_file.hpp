@@ -54,27 +54,25 @@ class InputFile {
 /// Run `work(InputFile&)`, and name the file in whatever goes wrong with it.
 template <class Work>
 auto on_file(const std::string& path, const std::string& tree, Work work) {
-  const auto named = [&](const std::string& cause) {
-    return without_credentials(path + ": " + cause, path);
-  };
+  const auto clean = [&](const std::string& text) { return without_credentials(text, path); };
   try {
     InputFile file(path, tree);
     return work(file);
   } catch (const BadSetting& error) {
-    throw BadSetting(named(error.what()));
-  } catch (const Error& error) {
+    throw BadSetting(clean(error.text), clean(path));
+  } catch (const Damaged& error) {
     // A connection that breaks looks the same from here as bytes that are wrong.
-    std::string cause = error.what();
-    const std::size_t at = cause.find("the file is damaged");
-    if (at != cause.npos && path.find("://") != path.npos)
-      cause.insert(at, "the connection failed or ");
-    throw BadFile(named(cause));
+    const bool remote = path.find("://") != path.npos;
+    throw BadFile((remote ? "the connection failed or " : "") + clean(error.text), clean(path));
+  } catch (const Error& error) {
+    throw BadFile(clean(error.text), clean(path), error.setting);
   } catch (const std::bad_alloc&) {
-    throw Error(named("reading it ran out of memory; use fewer threads, or check the file"));
+    throw Error("reading it ran out of memory; use fewer threads, or check the file", clean(path));
   } catch (const std::exception& error) {
-    const std::string cause = error.what();
-    throw BadFile(named("ROOT cannot read it (" + cause.substr(0, cause.find('\n')) +
-                        "); if other tools cannot either, copy it again"));
+    const std::string cause = clean(error.what());
+    throw BadFile("ROOT cannot read it (" + cause.substr(0, cause.find('\n')) +
+                      "); if other tools cannot either, copy it again",
+                  clean(path));
   }
 }
 

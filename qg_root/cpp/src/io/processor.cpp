@@ -135,7 +135,7 @@ void Processor::process(const Row& row, JetTable& table) {
     Jet& record = table.jets.emplace_back();
     record.event_key = event_key;
     std::int16_t* counts = add_row<std::int16_t>(table.counts, recipe_.points.size(), -1);
-    float* features = add_row(table.features, recipe_.features ? feature_names().size() : 0);
+    float* features = add_row(table.features, recipe_.features ? kFeatures : 0);
     for (Expression& extra : extras_) table.extras.push_back(extra(jet));
     float* found = add_row(table.found, finds_jets_ ? 4 : 0);
     try {

@@ -27,6 +27,8 @@ void for_each_entry(const EntryRange& range, Start start) {
         visit(columns.complete(entry));
       } catch (const BadSetting& error) {
         throw BadSetting(at_entry(error));
+      } catch (const Damaged&) {
+        throw;
       } catch (const Error& error) {
         throw Error(at_entry(error));
       }

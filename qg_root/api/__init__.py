@@ -1,0 +1,1 @@
+"""nSD, fits and tags on users' own arrays and data frames."""

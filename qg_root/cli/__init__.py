@@ -1,0 +1,35 @@
+"""The command line: its exit codes and signals. `commands` does the work."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from qg_root.cli.arguments import parser
+from qg_root.schema.errors import UserError
+from qg_root.support import stopping
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit codes: 0 done, 1 a fault in the input or the machine, 2 wrong usage, 130 stopped."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # for λ and π in any locale
+    arguments = parser().parse_args(argv)
+    stopping.stop_on_signals()
+    # No matrix here is large enough to gain from BLAS threads, which are slow to start.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        from qg_root.cli import commands
+
+        getattr(commands, arguments.command)(arguments)
+    except BaseException as error:
+        if stopping.requested.is_set():  # whatever a library has turned the interrupt into
+            return stopping.EXIT_CODE
+        if not isinstance(error, UserError):
+            raise
+        print(f"qg-root: error: {error}", file=sys.stderr)
+        if error.setting and hasattr(arguments, error.setting):
+            key = error.setting
+            print(f"This command takes input.{key} as the option --{key}.", file=sys.stderr)
+        return 1
+    return 0

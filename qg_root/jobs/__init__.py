@@ -1,0 +1,1 @@
+"""The order of the stages in each command, and the stages that they share."""

@@ -1,0 +1,55 @@
+"""Fits every bin of a job. The fits are given no truth label."""
+
+from dataclasses import dataclass, replace
+
+from qg_root.jobs.job import Job
+from qg_root.jobs.tagger_fit import add_taggers, known_fractions
+from qg_root.models.bin_fit import BinFit, complete, scan_bin
+from qg_root.models.calibrated.fit import Calibration
+from qg_root.processors.histograms import TRAIN, Summary
+from qg_root.processors.records import Records
+
+
+@dataclass(frozen=True)
+class Fitted:
+    records: Records
+    summary: Summary
+    fits: tuple[BinFit, ...]
+    calibration: Calibration | None = None
+
+
+def scan_bins(job: Job, records: Records, summary: Summary) -> Fitted:
+    """The mixture by EM at each of the recorded points, and the choice among them."""
+    train = summary.data[:, TRAIN]
+    fits = [
+        scan_bin(bin, records.recipe.points, train[index].trimmed())
+        for index, bin in enumerate(job.workers.track("Fitting mixtures", summary.binning.bins))
+    ]
+    return Fitted(records, summary, tuple(fits))
+
+
+def complete_bins(job: Job, fitted: Fitted) -> Fitted:
+    """Add RooFit's fit and the posterior at each bin's chosen point."""
+    fits = [
+        complete(fit, index, job.config.fit, job.radius, job.config.seed)
+        for index, fit in enumerate(job.workers.track("Sampling posteriors", fitted.fits))
+    ]
+    return replace(fitted, fits=tuple(fits))
+
+
+def fit_bins(job: Job, records: Records, summary: Summary) -> Fitted:
+    fitted = scan_bins(job, records, summary)
+    if job.config.fit.tagger == "calibrated":
+        sum_w = summary.binning.weights.sum_w[..., 0]
+        known = known_fractions(job.config, summary.binning.bins)
+        fits, calibration = add_taggers(job, summary.subsample, fitted.fits, sum_w, known)
+        fitted = replace(fitted, fits=fits, calibration=calibration)
+    fitted = complete_bins(job, fitted)
+    drowned = {jet.bin for jet in job.heavy_jets}
+    fits = tuple(
+        replace(fit, lund_problem="one event's weight outweighs the other jets")
+        if fit.problem and index in drowned
+        else fit
+        for index, fit in enumerate(fitted.fits)
+    )
+    return replace(fitted, fits=fits)

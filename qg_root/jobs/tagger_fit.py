@@ -1,0 +1,96 @@
+"""Hands a job's drawn jets to the calibrated tagger's fit, without their labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from qg_root import native
+from qg_root.jobs.job import Job
+from qg_root.models.bin_fit import BinFit
+from qg_root.models.binning import Bin
+from qg_root.models.calibrated.demixing import tags
+from qg_root.models.calibrated.fit import Calibration, Known, fit_taggers
+from qg_root.models.calibrated.prior import Ensemble
+from qg_root.models.calibrated.types import TrainingJets
+from qg_root.models.histogram import Floats, Histogram
+from qg_root.processors.histograms import Subsample, fill
+from qg_root.schema.config import Config
+from qg_root.schema.errors import UserError
+from qg_root.schema.tagger import CalibratedTagger
+
+NO_CHARGE = "Not all files tell which constituents are charged, so the score does without that."
+
+
+def training_jets(subsample: Subsample, radius: float) -> TrainingJets:
+    return TrainingJets(
+        features=subsample.features,
+        pt=subsample.jets["pt"].astype(float),
+        abs_y=subsample.jets["abs_y"].astype(float),
+        weight=subsample.jets["weight"].copy(),
+        sample=subsample.jets["sample"].astype(np.intp),
+        bin=subsample.bin,
+        radius=radius,
+    )
+
+
+def known_fractions(config: Config, bins: Sequence[Bin]) -> list[Known]:
+    names, found = list(config.input.named_samples), []
+    for known in config.fit.known_fractions:
+        limits = np.array([known.pt, known.abs_y])
+        edges = np.array([(bin.pt, bin.abs_y) for bin in bins])
+        inside = ((edges[..., 0] >= limits[:, 0]) & (edges[..., 1] <= limits[:, 1])).all(1)
+        touched = ((edges[..., 0] < limits[:, 1]) & (edges[..., 1] > limits[:, 0])).all(1)
+        if not inside.any() or (touched != inside).any():
+            raise UserError(
+                f"fit.known_fractions: the ranges of the fraction {known.value:g} hold no whole "
+                "bin, or cut through one; give their ends among the edges in bins.pt and bins.abs_y"
+            )
+        sample = names.index(known.sample) if known.sample else 0
+        found.append(Known(sample, tuple(np.flatnonzero(inside)), known.value, known.error))
+    return found
+
+
+def _nsd_by_class(tagger: CalibratedTagger, subsample: Subsample, radius: float) -> Histogram:
+    """As (nominal, more gluons or fewer; quark or gluon, point, n)."""
+    jets, cell = training_jets(subsample, radius), np.zeros(subsample.bin.size, int)
+    found = tags(tagger, jets)
+    parts = [
+        fill((1,), [cell], cell == 0, subsample.counts, jets.weight * share)
+        for name in ("p_quark", "p_quark_down", "p_quark_up")
+        for share in (found[name], 1 - found[name])
+    ]
+    sums = np.array([(part.sum_w[0], part.sum_w2[0]) for part in parts])
+    return Histogram(*np.moveaxis(sums.reshape(3, 2, *sums.shape[1:]), 2, 0))
+
+
+def add_taggers(
+    job: Job,
+    subsample: Subsample,
+    fits: Sequence[BinFit],
+    sum_w: Floats,
+    known: Sequence[Known] = (),
+    ensemble: Ensemble | None = None,
+) -> tuple[tuple[BinFit, ...], Calibration]:
+    """Add the calibrated tagger, fitted to the subsample's training jets, and let it choose the point.
+
+    `sum_w` is the weight of all jets as (bin, sample).
+    """
+    # Sums in one order give one result, whatever the order of the files and the number of cores.
+    rows = np.lexsort((subsample.jets["pt"], subsample.jets["event_key"]))
+    subsample = subsample[rows[~subsample.held_out[rows]]]
+    jets, settings = training_jets(subsample, job.jet_radius), job.config.fit
+    charged = jets.features[:, native.core.FEATURES.index("sqrt_charged")]
+    if settings.features == "all" and ((charged < 0).any() or not charged.any()):
+        settings = settings.model_copy(update={"features": "no_charge"})
+        job.note(NO_CHARGE)
+    with threadpool_limits(1):
+        found = fit_taggers(jets, [fit.bin for fit in fits], sum_w, settings, known, ensemble)
+    done = [
+        replace(fit, lund_problem=tagger)
+        if isinstance(tagger, str)
+        else fit.with_classes(tagger, _nsd_by_class(tagger, subsample[used], job.jet_radius))
+        for fit, tagger, used in zip(fits, found.taggers, found.rows, strict=True)
+    ]
+    return tuple(done), found

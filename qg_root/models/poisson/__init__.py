@@ -1,0 +1,1 @@
+"""The paper's Poisson mixture. docs/method.md gives the method."""

@@ -1,0 +1,1 @@
+"""Makes ROOT files of jets: by conversion, by download, or with Pythia."""

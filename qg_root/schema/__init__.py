@@ -1,0 +1,1 @@
+"""The types of all that crosses a layer or goes to disk: config, model, results and errors."""

@@ -1,1 +1,0 @@
-"""The steps that jobs share, between the processors and what users call."""
