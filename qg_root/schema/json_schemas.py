@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
@@ -20,7 +19,8 @@ SCHEMAS: dict[str, type[BaseModel]] = {
     "results": ResultsDocument,
 }
 
-_FILES = {"type": ["string", "array"], "items": {"type": "string"}}
+#: What else a section may be, by the validator that turns that into one.
+_SECTIONS = {"_empty_section": [], "_files_alone": ["string", "array"], "_kind_alone": ["string"]}
 
 
 class _WithShorthands(GenerateJsonSchema):
@@ -30,15 +30,14 @@ class _WithShorthands(GenerateJsonSchema):
         self, schema: core_schema.BeforeValidatorFunctionSchema
     ) -> JsonSchemaValue:
         found = super().function_before_schema(schema)
-        shorthands: dict[str, Any] = {
+        name = getattr(schema["function"]["function"], "__name__", "")
+        if name in _SECTIONS:
+            return found | {"type": [*_SECTIONS[name], "object", "null"]}
+        other = {
             "_listed": found.get("items"),
             "_text": {"type": "number"},
             "_open_ended": {"type": "array", "items": {"type": ["number", "string", "null"]}},
-            "_empty_section": {"type": "null"},
-            "_files_alone": _FILES,
-            "_kind_alone": {"type": "string"},
-        }
-        other = shorthands.get(getattr(schema["function"]["function"], "__name__", ""))
+        }.get(name)
         return {"anyOf": [found, other]} if other else found
 
 

@@ -1,6 +1,6 @@
 """What each release stored opens whole. `formats/<n>/` is never changed, only joined by another.
 
-Each holds a model, results and a friend from a run on the embedded Pythia jets, and the 100 of
+Each holds a model and results from a run on embedded Pythia jets, a friend, and the 100 of
 those jets that the friend belongs to.
 """
 

@@ -9,8 +9,8 @@ class TTree;
 namespace qg {
 
 /// Lets a test see that the cache engages, and a benchmark what it gains.
-inline std::atomic<bool> use_libdeflate{true};
-inline std::atomic<long> inflated_baskets{0};
+extern std::atomic<bool> use_libdeflate;
+extern std::atomic<long> inflated_baskets;
 
 /// Give `tree` a cache for entries [begin, end). The tree owns it.
 void attach_basket_cache(TTree& tree, std::int64_t begin, std::int64_t end);

@@ -71,6 +71,9 @@ std::string choose_tree(const std::map<std::string, std::string>& trees, const s
 
 }  // namespace
 
+std::atomic<bool> use_libdeflate{true};
+std::atomic<long> inflated_baskets{0};
+
 std::unique_ptr<TFile> open_file(const std::string& path) {
   const TDirectory::TContext callers_directory;
   std::unique_ptr<TFile> file(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
