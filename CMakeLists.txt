@@ -55,13 +55,13 @@ add_link_options(LINKER:--enable-new-dtags)
 add_compile_options(-Wall -Wextra -fno-math-errno)
 
 # The physics, which knows no ROOT
-set(core_sources calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp
+set(core_sources batch.cpp calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp
                  model.cpp smearing.cpp softdrop.cpp ${engine})
 list(TRANSFORM core_sources PREPEND ${cpp}/src/core/)
 add_library(qg_core SHARED ${core_sources})
 set_target_properties(qg_core PROPERTIES EXPORT_NAME core)
 target_compile_features(qg_core PUBLIC cxx_std_17)
-target_compile_options(qg_core PRIVATE -O3 -fno-semantic-interposition)
+target_compile_options(qg_core PRIVATE -O3 -fno-semantic-interposition -Wno-psabi)
 target_include_directories(qg_core PUBLIC $<BUILD_INTERFACE:${cpp}/include>
                            $<INSTALL_INTERFACE:include> PRIVATE ${cpp}/src)
 target_include_directories(qg_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR}

@@ -60,6 +60,14 @@ def test_every_generated_jet(data, name):
         assert_equals_fjcontrib(particles, setting)
 
 
+@pytest.mark.parametrize("kind", ["gen", "chs", "puppi", "ak8"])
+def test_every_detector_jet(data, kind):
+    paths = sorted((data / "detector").glob(f"*_{kind}.root"))
+    jets = "FatJet" if kind == "ak8" else "Jet"
+    particles = ak.concatenate([files.pfnano_particles(path, jets) for path in paths])
+    assert_equals_fjcontrib(particles, SETTINGS[0] | {"radius": 0.8 if kind == "ak8" else 0.4})
+
+
 # A coarse grid, so that duplicates, equal distances, equal pT and z on the cut all come up.
 ON_GRID = st.tuples(
     st.sampled_from([0, 0.5, 1, 9, 10, 90]),
@@ -126,15 +134,57 @@ def test_spacelike_momenta_from_rounding():
 
 
 @pytest.mark.parametrize("kernel", native.core.KERNELS)
-def test_kernels_give_fastjets_history(kernel):
-    jets, own_work = flat_jets(files.jets(300).part), 0
-    for index in range(300):
-        ours, theirs = jets.history(index, kernel), jets.history(index, "fastjet")
+def test_kernels_give_fastjets_history_within_their_tolerance(kernel):
+    jets, tolerances = flat_jets(files.jets(1000).part), []
+    for index in range(1000):
+        (ours, tolerance), (theirs, _) = jets.history(index, kernel), jets.history(index, "fastjet")
         np.testing.assert_array_equal(ours[["harder", "softer"]], theirs[["harder", "softer"]])
-        np.testing.assert_allclose(ours["y"], theirs["y"], rtol=0, atol=1e-13)
-        np.testing.assert_allclose(ours["delta_r2"] ** 0.5, theirs["delta_r2"] ** 0.5, 0, 1e-13)
-        own_work += not np.array_equal(ours["phi"], theirs["phi"])  # the origins differ
-    assert own_work > 295
+        np.testing.assert_allclose(ours["pt"], theirs["pt"], rtol=tolerance / 2)
+        for found, true in (ours["y"], theirs["y"]), (x["delta_r2"] ** 0.5 for x in (ours, theirs)):
+            np.testing.assert_allclose(found, true, rtol=0, atol=tolerance / 2)
+        tolerances.append(tolerance)
+    # Single precision settles most jets, and double precision nearly all that are left.
+    by_fastjet, in_double, in_single = np.histogram(tolerances, [0, 1e-20, 1e-9, 1e-5])[0]
+    assert (by_fastjet < 5, in_double > 10, in_single > 900) == (True, True, True)
+
+
+@pytest.mark.parametrize("kernel", native.core.KERNELS)
+def test_a_jet_does_not_depend_on_those_beside_it(kernel):
+    particles = files.jets(600).part
+    particles = particles[ak.local_index(particles) < np.arange(600) % 150]  # some are empty
+    recipe = to_json({"radius": 0.4, "features": True, "engine": kernel, "points": SETTINGS[:1]})
+    together = flat_jets(particles).count(recipe)
+    for some in (np.arange(599, 0, -7), [77], [0]):
+        for found, expected in zip(flat_jets(particles[some]).count(recipe), together, strict=True):
+            np.testing.assert_array_equal(found, expected[some])
+
+
+@pytest.mark.parametrize("gap", 10.0 ** -np.arange(4, 16))
+def test_near_ties(gap):
+    """The middle particle of three is nearer to one side by `gap`, which decides the count."""
+    random = np.random.default_rng(1)
+    step, turn = random.uniform(0.02, 0.3, (2, 400, 1)) * [[[1]], [[20]]]
+    along = step * [-1, 0, 1] + random.choice([-gap, gap], (400, 1)) * [0, 1, 0]
+    order = random.permuted(np.tile(np.arange(3), (400, 1)), axis=1)
+    eta, phi = random.uniform(-3, 3, (2, 400, 1)) + along * [np.cos(turn), np.sin(turn)]
+    columns = np.broadcast_arrays([100.0, 20, 30], eta, phi, 0.0)
+    shuffled = (ak.from_regular(np.take_along_axis(x, order, 1)) for x in columns)
+    particles = ak.zip(dict(zip(files.MOMENTUM, shuffled, strict=True)))
+    assert_equals_fjcontrib(particles, SETTINGS[2])
+    assert set(fjcontrib(particles, **SETTINGS[2])) == {1, 2}
+
+
+@pytest.mark.parametrize("gap", 10.0 ** -np.arange(3, 16, 2))
+def test_splittings_near_the_cut(gap):
+    random = np.random.default_rng(2)
+    angle = 10 ** random.uniform(-2, -0.3, 1000)
+    z = 0.007 * 0.4 / angle * (1 + random.choice([-gap, gap], 1000))
+    eta, phi = random.uniform(-3, 3, (2, 1000))
+    pairs = (1 - z, z), (eta, eta + 0.6 * angle), (phi, phi + 0.8 * angle), (0 * z, 0 * z)
+    columns = (ak.from_regular(np.stack(pair, axis=1)) for pair in pairs)
+    particles = ak.zip(dict(zip(files.MOMENTUM, columns, strict=True)))
+    assert_equals_fjcontrib(particles, SETTINGS[0])
+    assert set(fjcontrib(particles)) == {0, 1}
 
 
 def test_one_declustering_serves_a_grid():

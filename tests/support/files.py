@@ -66,15 +66,15 @@ def pfnano(source, first_event=1):
     }
 
 
-def pfnano_particles(path):
-    """The constituents of each Jet of a PFNano file."""
+def pfnano_particles(path, jets="Jet"):
+    """The constituents of each jet of a PFNano file."""
     with uproot.open(path) as file:
         tree = file["Events"].arrays()
-    linked = ak.zip({key: tree[f"PFCands_{key}"] for key in MOMENTUM})[tree.JetPFCands_pFCandsIdx]
-    first_jet = np.cumsum(tree.nJet) - tree.nJet
-    owner = ak.flatten(tree.JetPFCands_jetIdx + first_jet).to_numpy()
+    candidates = ak.zip({key: tree[f"PFCands_{key}"] for key in MOMENTUM})
+    linked, counts = candidates[tree[f"{jets}PFCands_pFCandsIdx"]], tree[f"n{jets}"]
+    owner = ak.flatten(tree[f"{jets}PFCands_jetIdx"] + np.cumsum(counts) - counts).to_numpy()
     ordered = ak.flatten(linked)[np.argsort(owner, kind="stable")]
-    return ak.unflatten(ordered, np.bincount(owner, minlength=ak.sum(tree.nJet)))
+    return ak.unflatten(ordered, np.bincount(owner, minlength=ak.sum(counts)))
 
 
 def friend(folder, name=None):

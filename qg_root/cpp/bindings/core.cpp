@@ -1,7 +1,10 @@
 // qg_root.native._core: the physics on NumPy arrays. It needs no ROOT.
 #include <fastjet/config.h>
 
+#include <variant>
+
 #include "arrays.hpp"
+#include "qg/batch.hpp"
 #include "qg/binning.hpp"
 #include "qg/calibrated.hpp"
 #include "qg/features.hpp"
@@ -12,9 +15,12 @@ namespace {
 
 using namespace qg;
 
+template <class T>
+using Momenta = std::array<Array<T>, 4>;
+
 /// Jets as four flat columns; jet j has the rows from offsets[j] to offsets[j + 1].
 struct FlatJets {
-  std::array<Array<double>, 4> columns;
+  std::variant<Momenta<float>, Momenta<double>> columns;  // floats are read without a copy
   Array<std::int64_t> offsets;
   Coordinates coordinates;
   std::optional<Array<bool>> charged;
@@ -23,20 +29,28 @@ struct FlatJets {
 
   void get(py::ssize_t j, Constituents& jet) const {
     jet.reset(coordinates, charged.has_value());
-    const double *a = columns[0].data(), *b = columns[1].data();
-    const double *c = columns[2].data(), *d = columns[3].data();
-    for (auto i = offsets.data()[j]; i < offsets.data()[j + 1]; ++i)
-      jet.add({a[i], b[i], c[i], d[i]}, 1, 0, charged && charged->data()[i]);
+    const auto add = [&](const auto& momenta) {
+      const auto *a = momenta[0].data(), *b = momenta[1].data();
+      const auto *c = momenta[2].data(), *d = momenta[3].data();
+      const bool* charges = charged ? charged->data() : nullptr;
+      for (auto i = offsets.data()[j], end = offsets.data()[j + 1]; i < end; ++i)
+        jet.add({a[i], b[i], c[i], d[i]}, 1, 0, charges && charges[i]);
+    };
+    std::visit(add, columns);
   }
 };
 
-FlatJets make_jets(std::array<Array<double>, 4> columns, Array<std::int64_t> offsets,
+FlatJets make_jets(std::array<py::array, 4> columns, Array<std::int64_t> offsets,
                    Coordinates coordinates, std::optional<Array<bool>> charged) {
   const std::int64_t *first = offsets.data(), *last = first + offsets.size();
   require(first != last && *first >= 0 && std::is_sorted(first, last), "offsets must ascend");
   for (const auto& column : columns) require(column.size() >= last[-1], "a column is too short");
   require(!charged || charged->size() >= last[-1], "a column is too short");
-  return {columns, offsets, coordinates, charged};
+  const auto [a, b, c, d] = columns;
+  if (std::all_of(columns.begin(), columns.end(),
+                  [](auto& x) { return py::isinstance<py::array_t<float>>(x); }))
+    return {Momenta<float>{a, b, c, d}, offsets, coordinates, charged};
+  return {Momenta<double>{a, b, c, d}, offsets, coordinates, charged};
 }
 
 py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
@@ -47,31 +61,38 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
   std::vector<float> features(jets.size() * width);
   {
     const py::gil_scoped_release unlocked;
-    Counter counter(recipe.points, recipe.radius, recipe.engine);
-    Constituents jet;
-    for (py::ssize_t j = 0; j < jets.size(); ++j) {
-      try {
-        jets.get(j, jet);
-        counter.count(jet, counts.data() + j * points);
-      } catch (const BadJet& error) {
-        throw Error("jet " + std::to_string(j) + ": " + error.what() + "; mend or drop it");
+    const auto refuse = [](py::ssize_t j, const std::string& why) {
+      throw Error("jet " + std::to_string(j) + ": " + why + "; mend or drop it");
+    };
+    Batch batch(recipe);
+    for (py::ssize_t first = 0, next = 0; first < jets.size(); first = next, batch.clear()) {
+      for (; next < jets.size() && !batch.full(); ++next, batch.push(recipe.features)) {
+        try {
+          jets.get(next, batch.next());
+        } catch (const BadJet& error) {
+          refuse(next, error.what());
+        }
       }
-      if (width && jet.size())
-        compute_features(jet, counter.history(), counter.splittings(), recipe.radius,
-                         &features[j * width]);
+      batch.measure();
+      for (std::size_t i = 0, j = first; i < batch.size(); ++i, ++j) {
+        if (!batch.error(i).empty()) refuse(j, batch.error(i));
+        std::copy_n(batch.counts(i), points, counts.data() + j * points);
+        if (batch.features(i)) std::copy_n(batch.features(i), width, &features[j * width]);
+      }
     }
   }
   return py::make_tuple(to_matrix(std::move(counts), jets.size(), points),
                         to_matrix(std::move(features), jets.size(), width));
 }
 
-py::array merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {
+/// The nodes, and the tolerance of their distances.
+py::tuple merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {
   require(j >= 0 && j < jets.size(), "there is no such jet");
   Constituents jet;
   jets.get(j, jet);
   Counter counter({}, 1, engine);
   counter.count(jet, nullptr);
-  return to_numpy(counter.history().nodes);
+  return py::make_tuple(to_numpy(counter.history().nodes), counter.history().tolerance);
 }
 
 py::array find_bins(const Array<Jet>& jets, const std::vector<std::array<double, 4>>& edges) {

@@ -9,11 +9,11 @@ namespace qg {
 
 /// One emission from the harder branch: a point in the primary Lund plane.
 struct Splitting {
-  double z;           ///< min(pT1, pT2) / (pT1 + pT2)
-  double delta_r2;    ///< squared angle
-  double ln_z;        ///< ln z
-  double ln_delta_r;  ///< ln of the angle; -inf for two particles in one place
-  int emission;       ///< the softer branch, as an index into History::nodes
+  double z;          ///< min(pT1, pT2) / (pT1 + pT2)
+  double delta_r2;   ///< squared angle
+  float ln_z;        ///< ln z, and at least -88
+  float ln_delta_r;  ///< ln of the angle; -44 for two particles in one place
+  int emission;      ///< the softer branch, as an index into History::nodes
 };
 
 /// Undo the merges from the last, following the branch of larger pT.

@@ -1,6 +1,9 @@
 // The Cambridge/Aachen merge history of one jet, and the two engines that make it.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <vector>
 
 #include "qg/constituents.hpp"
@@ -30,20 +33,31 @@ struct History {
 /// Squared distance in rapidity and azimuth.
 inline double distance2(const Node& a, const Node& b) {
   constexpr double kPi = 3.141592653589793238;
-  double dphi = a.phi > b.phi ? a.phi - b.phi : b.phi - a.phi;
-  if (dphi > kPi) dphi = 2 * kPi - dphi;
+  const double apart = std::abs(a.phi - b.phi), dphi = std::min(apart, 2 * kPi - apart);
   return dphi * dphi + (a.y - b.y) * (a.y - b.y);
 }
 
 /// The authority: FastJet's C/A with the E-scheme and unlimited radius. Needs a constituent.
 void cluster_with_fastjet(const Constituents& jet, History& history);
 
-/// The same history from SIMD code for one instruction set.
+/// Which nodes are wanted. nSD needs only the harder branch and its emissions, and leaves the
+/// others unset.
+enum class Extent { Primary, Whole };
+
+/// The same history from SIMD code for one instruction set, which takes a jet in each lane.
 struct Kernel {
+  struct Pass {
+    int lanes;
+    std::size_t largest;  ///< the most constituents that a jet may have
+    /// Takes up to `lanes` jets that have constituents, all in the same coordinates. Returns a bit
+    /// for each usable history: not for a jet in which rounding could change a merge, or which of
+    /// two branches is the harder. No jet's outcome depends on the others.
+    unsigned (*cluster)(const Constituents* const* jets, int count, Extent extent,
+                        History* histories);
+  };
+
   const char* name;
-  /// Returns false, leaving `history` unusable, for a jet in which rounding could change a merge
-  /// or which of two branches is the harder.
-  bool (*cluster)(const Constituents& jet, History& history);
+  std::array<Pass, 2> passes;  ///< in single and in double precision
 };
 
 /// The kernels that this build has and this processor runs, fastest first.

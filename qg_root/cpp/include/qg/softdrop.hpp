@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,7 @@ struct SoftDrop {
   double theta_cut = 0;
 };
 
-/// Declusters one jet after another, and counts at any number of SoftDrop points.
+/// Declusters jets, and counts at any number of SoftDrop points.
 /// Use one for each thread.
 class Counter {
  public:
@@ -29,19 +30,31 @@ class Counter {
   /// Write nSD at each point to `counts`; -1 for a jet without constituents.
   void count(const Constituents& jet, std::int16_t* counts);
 
-  /// Of the last jet that had constituents.
-  const History& history() const { return history_; }
+  /// Called with a jet's index, and with the reason if it cannot be clustered.
+  using Done = std::function<void(std::size_t jet, const BadJet* error)>;
+
+  /// The same for many jets, each with a row of `counts`, and several times quicker: jets of
+  /// similar size are clustered side by side. `done` sees each that has constituents, in any order.
+  void count(const Constituents* jets, std::size_t size, std::int16_t* counts, Extent extent,
+             const Done& done);
+
+  /// Of the last jet that had constituents, or of the one that `done` sees.
+  const History& history() const { return histories_[current_]; }
   const std::vector<Splitting>& splittings() const { return splittings_; }
 
  private:
-  bool count_history(std::int16_t* counts);
+  void sort_by_size(const Constituents* jets, std::size_t size);
+  bool count_history(std::size_t lane, std::int16_t* counts);
+  bool count_by_definition(const SoftDrop& point, std::int16_t& count) const;
 
   std::vector<SoftDrop> points_;
-  std::vector<float> beta_, offset_, tally_;  // the cut is ln z > beta * ln angle + offset
-  double radius_, steepest_ = 0;
-  bool any_theta_cut_ = false;
+  std::vector<float> beta_, offset_;  // the cut is ln z > beta * ln angle + offset
+  std::vector<int> tally_;
+  double radius_;
   const Kernel* kernel_ = nullptr;
-  History history_;
+  std::vector<const Constituents*> waiting_;
+  std::vector<History> histories_;  // by lane
+  std::size_t current_ = 0;
   std::vector<Splitting> splittings_;
 };
 

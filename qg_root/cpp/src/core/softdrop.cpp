@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "core/floats.hpp"
 
 namespace qg {
 namespace {
 
-// A kernel takes a time of n^2, which FastJet beats from about here on.
-constexpr std::size_t kLargestForKernel = 12000;
+// Beyond this a Splitting's logarithm may have met its floor.
+constexpr float kDeepestLogarithm = 40;
 
 const Kernel* find_kernel(const std::string& engine) {
   for (const Kernel& kernel : kernels())
@@ -26,59 +29,138 @@ Counter::Counter(std::vector<SoftDrop> points, double radius, const std::string&
           std::isfinite(point.z_cut + point.beta + point.theta_cut)))
       throw Error("SoftDrop needs z_cut >= 0, theta_cut >= 0 and finite values");
     beta_.push_back(point.beta);
-    offset_.push_back(std::log(point.z_cut) - point.beta * std::log(radius));
-    steepest_ = std::max(steepest_, std::abs(point.beta));
-    any_theta_cut_ |= point.theta_cut > 0;
+    // NaN is never clear of a splitting, which leaves the point to the definition.
+    offset_.push_back(point.theta_cut > 0 ? NAN
+                                          : std::log(point.z_cut) - point.beta * std::log(radius));
   }
-  tally_.resize(points_.size());
+  const std::size_t padded = (points_.size() + kMostFloats - 1) / kMostFloats * kMostFloats;
+  beta_.resize(padded), offset_.resize(padded, 1), tally_.resize(padded);
+  histories_.resize(kernel_ ? kernel_->passes[0].lanes : 1);
 }
 
 void Counter::count(const Constituents& jet, std::int16_t* counts) {
-  if (jet.size() == 0) return void(std::fill_n(counts, points_.size(), -1));
-  const bool suits_kernel = kernel_ && jet.size() <= kLargestForKernel;
-  if (suits_kernel && kernel_->cluster(jet, history_) && count_history(counts)) return;
-  cluster_with_fastjet(jet, history_);
-  count_history(counts);
+  count(&jet, 1, counts, Extent::Whole, [](std::size_t, const BadJet* error) {
+    if (error) throw *error;
+  });
+}
+
+/// Fill `waiting_` with the jets that have constituents, smallest first.
+void Counter::sort_by_size(const Constituents* jets, std::size_t size) {
+  if (size == 1) return waiting_.assign(jets->size() > 0, jets);
+  // By counting, and then by comparison among the few that are larger.
+  constexpr std::size_t kLarge = 128;
+  std::uint32_t starts[kLarge + 2] = {};
+  const auto bucket = [&](std::size_t i) { return std::min(jets[i].size(), kLarge); };
+  for (std::size_t i = 0; i < size; ++i) ++starts[bucket(i) + 1];
+  std::partial_sum(starts, starts + kLarge + 1, starts);
+  waiting_.resize(size);
+  for (std::size_t i = 0; i < size; ++i) waiting_[starts[bucket(i)]++] = jets + i;
+  std::sort(waiting_.begin() + starts[kLarge - 1], waiting_.end(),
+            [](auto* a, auto* b) { return a->size() < b->size(); });
+  waiting_.erase(waiting_.begin(), waiting_.begin() + starts[0]);
+}
+
+void Counter::count(const Constituents* jets, std::size_t size, std::int16_t* counts, Extent extent,
+                    const Done& done) {
+  const auto row = [&](const Constituents* jet) { return counts + (jet - jets) * points_.size(); };
+  for (const Constituents* jet = jets; jet < jets + size; ++jet)
+    if (jet->size() == 0) std::fill_n(row(jet), points_.size(), -1);
+  sort_by_size(jets, size);
+
+  // Each pass leaves to the next the jets that it cannot be sure of.
+  for (std::size_t p = 0; kernel_ && p < kernel_->passes.size(); ++p) {
+    const Kernel::Pass& pass = kernel_->passes[p];
+    auto next = waiting_.begin(), left = next;
+    while (next != waiting_.end() && (*next)->size() <= pass.largest) {
+      // A team takes as long as its largest jet.
+      const auto fits = [&, &first = **next](const Constituents* jet) {
+        return jet->size() <= std::min(pass.largest, 2 * first.size() + 50) &&
+               jet->coordinates() == first.coordinates();
+      };
+      const auto end = next + std::min<std::ptrdiff_t>(pass.lanes, waiting_.end() - next);
+      const int lanes = std::find_if_not(next, end, fits) - next;
+      const unsigned certain = pass.cluster(&*next, lanes, extent, histories_.data());
+      for (int lane = 0; lane < lanes; ++lane, ++next) {
+        if (certain >> lane & 1 && count_history(lane, row(*next)))
+          done(*next - jets, nullptr);
+        else
+          *left++ = *next;
+      }
+    }
+    waiting_.erase(left, next);
+  }
+  for (const Constituents* jet : waiting_) {
+    try {
+      cluster_with_fastjet(*jet, histories_[0]);
+    } catch (const BadJet& error) {
+      std::fill_n(row(jet), points_.size(), -1);
+      done(jet - jets, &error);
+      continue;
+    }
+    count_history(0, row(jet));
+    done(jet - jets, nullptr);
+  }
 }
 
 // Returns false if the history's rounding could change a count.
-bool Counter::count_history(std::int16_t* counts) {
-  decluster(history_, splittings_);
-  const std::size_t points = points_.size();
-  const double tolerance = history_.tolerance;
-
-  // Nearly every splitting lies far from every cut. Then a comparison of logarithms in single
-  // precision, which the compiler vectorises over the points, is enough.
-  std::fill(tally_.begin(), tally_.end(), 0);
-  bool clear = !any_theta_cut_;
-  for (std::size_t s = 0; clear && s < splittings_.size(); ++s) {
-    const float ln_z = splittings_[s].ln_z, ln_angle = splittings_[s].ln_delta_r;
-    const float doubt = 1e-6f * (1 - ln_z + steepest_ * (std::abs(ln_angle) + 10));
-    int close = splittings_[s].delta_r2 < 1e14 * tolerance * tolerance;
-    for (std::size_t i = 0; i < points; ++i) {
-      const float margin = ln_z - beta_[i] * ln_angle - offset_[i];
-      tally_[i] += margin > 0 ? 1.f : 0.f;
-      close |= !(std::abs(margin) > doubt);
-    }
-    clear = !close;
+bool Counter::count_history(std::size_t lane, std::int16_t* counts) {
+  current_ = lane;
+  decluster(history(), splittings_);
+  double narrowest = 1;
+  float deepest = 1;  // the largest logarithm, in size
+  for (const Splitting& s : splittings_) {
+    narrowest = std::min(narrowest, s.delta_r2);
+    deepest = std::max(deepest, std::max(-s.ln_z, std::abs(s.ln_delta_r)));
   }
-  if (clear) return std::copy(tally_.begin(), tally_.end(), counts), true;
+  const double tolerance = history().tolerance;
+  const bool has_logarithms =
+      deepest < kDeepestLogarithm && narrowest > 100 * tolerance * tolerance;
 
-  // Otherwise the definition decides, in the arithmetic of fjcontrib.
-  for (std::size_t i = 0; i < points; ++i) {
-    const auto [z_cut, beta, theta_cut] = points_[i];
-    counts[i] = 0;
-    for (const Splitting& splitting : splittings_) {
-      const double angle = std::sqrt(splitting.delta_r2);
-      const double cut = z_cut * std::pow(splitting.delta_r2 / (radius_ * radius_), 0.5 * beta);
-      if (tolerance > 0) {
-        const double doubt = splitting.z * tolerance * (10 + 4 * std::abs(beta) / angle);
-        if (!(std::abs(angle - theta_cut) > 2 * tolerance && std::abs(splitting.z - cut) > doubt))
-          return false;
+  // Nearly every splitting lies far from every cut, and a comparison of logarithms in single
+  // precision is enough. A tally is negative where it is not.
+  const float z_doubt = 1e-6 * deepest + 2 * tolerance;
+  const float angle_doubt = 1e-6 * deepest + 1.2 * tolerance / std::sqrt(narrowest);
+  with_floats([&](auto f) {
+    using F = decltype(f);
+    for (std::size_t i = 0; i < points_.size(); i += f.kLanes) {
+      const auto beta = f.load(&beta_[i]), offset = f.load(&offset_[i]);
+      auto closest = typename F::Vector{} + INFINITY;
+      typename F::Integers tally{};
+      for (const Splitting& s : splittings_) {
+        const auto margin = (s.ln_z - offset) - beta * s.ln_delta_r;
+        tally -= margin > 0;
+        closest = f.smaller(closest, f.abs(margin));
       }
-      if (splitting.delta_r2 < theta_cut * theta_cut) break;
-      counts[i] += splitting.z > cut;
+      tally |= ~(closest > z_doubt + f.abs(beta) * angle_doubt);
+      std::memcpy(&tally_[i], &tally, sizeof tally);
     }
+  });
+  int unclear = -!has_logarithms;
+  for (std::size_t i = 0; i < points_.size(); ++i) unclear |= tally_[i], counts[i] = tally_[i];
+  if (unclear >= 0) return true;
+  for (std::size_t i = 0; i < points_.size(); ++i)
+    if ((!has_logarithms || tally_[i] < 0) && !count_by_definition(points_[i], counts[i]))
+      return false;
+  return true;
+}
+
+// In the arithmetic of fjcontrib. Returns false if the history's rounding could change the count.
+bool Counter::count_by_definition(const SoftDrop& point, std::int16_t& count) const {
+  const auto [z_cut, beta, theta_cut] = point;
+  const double tolerance = history().tolerance;
+  count = 0;
+  for (const Splitting& splitting : splittings_) {
+    const double angle = std::sqrt(splitting.delta_r2);
+    const double cut = z_cut * std::pow(splitting.delta_r2 / (radius_ * radius_), 0.5 * beta);
+    if (tolerance > 0) {
+      const double doubt = splitting.z * tolerance * (2 + 2 * std::abs(beta) / angle);
+      const bool resolved = angle > 10 * (1 + std::abs(beta)) * tolerance;
+      if (!(resolved && std::abs(angle - theta_cut) > 2 * tolerance &&
+            std::abs(splitting.z - cut) > doubt))
+        return false;
+    }
+    if (splitting.delta_r2 < theta_cut * theta_cut) break;
+    count += splitting.z > cut;
   }
   return true;
 }

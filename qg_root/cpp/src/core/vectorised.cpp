@@ -1,17 +1,28 @@
-// Cambridge/Aachen for one jet, in SIMD. Highway compiles this file once for each instruction set.
+// Cambridge/Aachen for several jets at once, one to a SIMD lane. Highway compiles this file once
+// for each instruction set.
 //
 // Each live node keeps the distance to one neighbour, such that every pair is covered by at least
 // one of its two members. The smallest of these is the next merge. A distance to a node that has
 // since merged is still a lower bound, so it is renewed only when it comes to the top.
+//
+// Momenta are summed in double precision, so that rounding does not pile up. Positions and
+// distances have the precision of the pass, and a jet is given up if that could change a merge.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "qg/history.hpp"
 
-// AVX-512 is left out: a jet is too short to fill it. SSE2 runs on every x86-64 processor.
-#define HWY_DISABLED_TARGETS ((HWY_AVX2 - 1) | HWY_SSSE3 | HWY_SSE4)
+// x86-64 gets SSE2, AVX2 and AVX-512. Any other processor gets what the compiler may assume of it,
+// which on Arm is NEON.
+#ifdef __x86_64__
+#define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | HWY_SSSE3 | HWY_SSE4)
+#else
+#define HWY_DISABLED_TARGETS (HWY_NEON - 1)
+#define HWY_COMPILE_ONLY_STATIC
+#endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/vectorised.cpp"
 #include <hwy/foreach_target.h>
@@ -24,266 +35,605 @@ namespace qg::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Doubles = hn::CappedTag<double, 4>;
-using Integers = hn::RebindToUnsigned<Doubles>;
-using Vector = hn::Vec<Doubles>;
-constexpr Doubles d;
-constexpr Integers du;
-constexpr int kPadding = 4;
 
-// A key is a squared distance whose lowest bits hold a slot, so one minimum finds both.
-constexpr std::uint64_t kSlotMask = (1 << 15) - 1;
-constexpr double kKeyPrecision = 0x1p-35;
-static_assert(kMaxConstituents + kPadding <= kSlotMask);
-
-// The position of an empty slot, and its key. As a power of two it names slot 0, which exists.
-constexpr double kFar = 0x1p300;
 // Within this azimuth of the hardest particle no pair is further than pi apart, so nothing wraps.
 constexpr double kMaxAzimuth = 1.5;
 constexpr double kMaxRapidity = 10;
-constexpr double kTwoPi = 6.283185307179586477;
+// The square of a smaller pT would lose digits in single precision.
+constexpr double kMinPt = 1e-15;
+// The rapidity of an empty slot, and the key of one.
+constexpr double kFar = 0x1p50, kNoKey = kFar * kFar;
+constexpr double kTwoPi = 6.283185307179586477, kHalfLn2 = 0.34657359027997265471;
 
-int slot_of_key(double key) { return hwy::BitCastScalar<std::uint64_t>(key) & kSlotMask; }
+/// (px, py, E + pz, E - pz), turned so that the jet's hardest particle lies at phi = 0.
+using LightCone = double __attribute__((vector_size(32), aligned(32)));
 
-double with_slot(double key, int slot) {
-  return hwy::BitCastScalar<double>((hwy::BitCastScalar<std::uint64_t>(key) & ~kSlotMask) | slot);
-}
-
-HWY_INLINE Vector with_slots(Vector distance, hn::Vec<Integers> slots) {
-  return hn::BitCast(d, hn::OrAnd(slots, hn::BitCast(du, distance), hn::Set(du, ~kSlotMask)));
-}
-
-HWY_INLINE Vector distances(Vector y, Vector phi, double y0, double phi0) {
-  const Vector dy = hn::Sub(y, hn::Set(d, y0)), dphi = hn::Sub(phi, hn::Set(d, phi0));
-  return hn::MulAdd(dy, dy, hn::Mul(dphi, dphi));
-}
-
-/// Flat arrays for one jet, carved from memory that the thread keeps.
-struct Arrays {
-  double *px, *py, *pz, *e;  // by node, with the hardest particle at phi = 0
-  double* growth;            // by node: exp(2y)
-  double *y, *phi, *key;     // by slot; the live nodes fill the first slots
-  int *node, *partner;       // by slot
-  int* slot;                 // by node; -1 once merged
-
-  explicit Arrays(int n) {
-    thread_local std::vector<double> doubles;
-    thread_local std::vector<int> integers;
-    const std::size_t size = 2 * n + kPadding;
-    if (doubles.size() < 8 * size) {
-      doubles.resize(8 * size);
-      integers.resize(3 * size);
-    }
-    double* next = doubles.data();
-    for (double** array : {&px, &py, &pz, &e, &growth, &y, &phi, &key}) *array = next, next += size;
-    node = integers.data(), partner = node + size, slot = partner + size;
-  }
+template <class T>
+struct Precision;
+template <>
+struct Precision<float> {
+  using Four = float __attribute__((vector_size(16)));
+  static constexpr int kSlotBits = 7;
+  // In a larger jet some two distances are too often too alike for single precision.
+  static constexpr int kLargest = 110;
+};
+template <>
+struct Precision<double> {
+  using Four = LightCone;
+  static constexpr int kSlotBits = 13;
+  // The time grows as n^2, which FastJet beats from about here on.
+  static constexpr int kLargest = 6000;
 };
 
-/// Fill the constituents' momenta and positions, leaving their pT in `key`.
-void load(const Constituents& jet, const Arrays& a) {
-  const int n = jet.size();
-  const Coordinates coordinates = jet.coordinates();
-  const bool cartesian = coordinates == Coordinates::PxPyPzE;
-  const Momentum* momenta = jet.momenta().data();
-  int hardest = 0;
-  double largest = 0;
-  for (int i = 0; i < n + kPadding; ++i) {
-    const Momentum& p = momenta[std::min(i, n - 1)];
-    a.px[i] = p[0], a.py[i] = p[1], a.pz[i] = p[2], a.e[i] = p[3];
-    const double size = cartesian ? p[0] * p[0] + p[1] * p[1] : p[0];
-    hardest = size > largest ? i : hardest;
-    largest = std::max(size, largest);
-  }
-  const Momentum& axis = momenta[hardest];
-  const Vector half = hn::Set(d, 0.5), one = hn::Set(d, 1.0);
+template <class To, class From>
+HWY_INLINE To bit_cast(From from) {
+  To to;
+  hwy::CopyBytes<sizeof to>(&from, &to);
+  return to;
+}
 
-  for (int i = 0; i < n; i += hn::Lanes(d)) {
-    const Vector p0 = hn::LoadU(d, a.px + i), p1 = hn::LoadU(d, a.py + i);
-    const Vector p2 = hn::LoadU(d, a.pz + i), p3 = hn::LoadU(d, a.e + i);
-    Vector pt = p0, px, py, pz = p2, e = p3, phi;
-    if (cartesian) {
-      const double norm = 1 / std::sqrt(largest);
-      const Vector c = hn::Set(d, axis[0] * norm), s = hn::Set(d, axis[1] * norm);
-      px = hn::MulAdd(p0, c, hn::Mul(p1, s));
-      py = hn::MulSub(p1, c, hn::Mul(p0, s));
-      pt = hn::Sqrt(hn::MulAdd(p0, p0, hn::Mul(p1, p1)));
-      phi = hn::Atan2(d, py, px);
-    } else {
-      phi = hn::Sub(p2, hn::Set(d, axis[2]));
-      phi = hn::NegMulAdd(hn::Round(hn::Mul(phi, hn::Set(d, 1 / kTwoPi))), hn::Set(d, kTwoPi), phi);
-      hn::SinCos(d, phi, py, px);
-      px = hn::Mul(px, pt), py = hn::Mul(py, pt);
-      const Vector growth = hn::Exp(d, p1);
-      const Vector sinh = hn::Mul(half, hn::Sub(growth, hn::Div(one, growth)));
-      const Vector mt2 = hn::MulAdd(pt, pt, hn::Mul(p3, p3));
-      pz = hn::Mul(sinh, coordinates == Coordinates::PtYPhiM ? hn::Sqrt(mt2) : pt);
-      if (coordinates != Coordinates::PtEtaPhiE) e = hn::Sqrt(hn::MulAdd(pz, pz, mt2));
+using Doubles = hn::ScalableTag<double>;
+
+/// The sum of s^k / (2k + Odd)!: cos x or sin x / x for s = -x^2, exact to rounding up to pi / 2.
+/// It takes half the time of a function that must first reduce its argument.
+template <int Odd>
+HWY_INLINE hn::Vec<Doubles> series(hn::Vec<Doubles> s) {
+  static constexpr auto kTerms = [] {
+    std::array<double, 11> terms{1};
+    for (int k = 1; k < 11; ++k) terms[k] = terms[k - 1] / ((2 * k + Odd - 1) * (2 * k + Odd));
+    return terms;
+  }();
+  auto sum = hn::Set(Doubles(), kTerms.back());
+  for (int k = kTerms.size() - 2; k >= 0; --k)
+    sum = hn::MulAdd(sum, s, hn::Set(Doubles(), kTerms[k]));
+  return sum;
+}
+
+/// Turn one vector of stored momenta into LightCones. `axis` holds each one's azimuth, or in
+/// Cartesian coordinates its cosine, and `sine` then its sine.
+HWY_INLINE void to_light_cone(Coordinates coordinates, const double* axis, const double* sine,
+                              hn::Vec<Doubles> (&p)[4]) {
+  const Doubles d;
+  auto px = p[0], py = p[1], pz = p[2], e = p[3];
+  if (coordinates == Coordinates::PxPyPzE) {
+    const auto c = hn::LoadU(d, axis), s = hn::LoadU(d, sine);
+    px = hn::MulAdd(p[0], c, hn::Mul(p[1], s)), py = hn::MulSub(p[1], c, hn::Mul(p[0], s));
+  } else {
+    auto phi = hn::Sub(p[2], hn::LoadU(d, axis));
+    phi = hn::NegMulAdd(hn::Round(hn::Mul(phi, hn::Set(d, 1 / kTwoPi))), hn::Set(d, kTwoPi), phi);
+    // A larger azimuth need only stay too large.
+    phi = hn::Clamp(phi, hn::Set(d, -kMaxAzimuth - 0.05), hn::Set(d, kMaxAzimuth + 0.05));
+    const auto minus_phi2 = hn::Neg(hn::Mul(phi, phi));
+    px = hn::Mul(p[0], series<0>(minus_phi2));
+    py = hn::Mul(hn::Mul(p[0], phi), series<1>(minus_phi2));
+    const auto growth = hn::Exp(d, p[1]);
+    const auto sinh = hn::Mul(hn::Set(d, 0.5), hn::Sub(growth, hn::Div(hn::Set(d, 1.0), growth)));
+    const auto mt2 = hn::MulAdd(p[0], p[0], hn::Mul(p[3], p[3]));
+    pz = hn::Mul(sinh, coordinates == Coordinates::PtYPhiM ? hn::Sqrt(mt2) : p[0]);
+    if (coordinates != Coordinates::PtEtaPhiE) e = hn::Sqrt(hn::MulAdd(pz, pz, mt2));
+  }
+  p[0] = px, p[1] = py, p[2] = hn::Add(e, pz), p[3] = hn::Sub(e, pz);
+}
+
+HWY_INLINE void store_rounded(hn::Vec<Doubles> values, double* to) {
+  hn::StoreU(values, Doubles(), to);
+}
+HWY_INLINE void store_rounded(hn::Vec<Doubles> values, float* to) {
+  const hn::Rebind<float, Doubles> half;
+  hn::StoreU(hn::DemoteTo(half, values), half, to);
+}
+
+/// The jets that share the lanes of a vector of T. Each step merges two nodes of every jet, or
+/// renews one node's neighbour.
+template <class T>
+class Team {
+  using D = hn::ScalableTag<T>;
+  using Vector = hn::Vec<D>;
+  using Bits = hwy::MakeUnsigned<T>;
+  using Four = typename Precision<T>::Four;
+  static constexpr D d{};
+  static constexpr hn::RebindToUnsigned<D> du{};
+
+  // A key is a squared distance whose lowest bits hold a slot, so one minimum finds both.
+  static constexpr Bits kSlotMask = (1 << Precision<T>::kSlotBits) - 1;
+  static_assert(Precision<T>::kLargest <= kSlotMask);
+  // A number is cheaper to load into all lanes than to count up there.
+  static constexpr auto kSlots = [] {
+    std::array<Bits, Precision<T>::kLargest> slots{};
+    for (std::size_t i = 0; i < slots.size(); ++i) slots[i] = i;
+    return slots;
+  }();
+  static constexpr double kRounding = std::numeric_limits<T>::epsilon() / 2;
+
+ public:
+  static constexpr int N = hn::MaxLanes(D{});
+
+  Team(const Constituents* const* jets, int count) : count_(count) {
+    for (int lane = 0; lane < count; ++lane) {
+      const int size = size_[lane] = jets[lane]->size();
+      newest_[lane] = size - 1, last_[lane] = 2 * size - 2;
+      spare_ = std::max(spare_, size);
     }
-    hn::StoreU(px, d, a.px + i), hn::StoreU(py, d, a.py + i);
-    hn::StoreU(pz, d, a.pz + i), hn::StoreU(e, d, a.e + i);
-    hn::StoreU(phi, d, a.phi + i), hn::StoreU(pt, d, a.key + i);
+    const std::size_t rows = spare_ + 1;
+    if (memory_.links.size() < rows * N) {
+      memory_.rows.resize(3 * rows), memory_.births.resize(2 * rows * N);
+      memory_.cells.resize(rows * N), memory_.links.resize(rows * N);
+      memory_.records.resize(std::max(4 * rows, memory_.records.size()));
+    }
+    y_ = memory_.rows[0].lanes, phi_ = y_ + rows * N, key_ = phi_ + rows * N;
+    cells_ = memory_.cells.data(), links_ = memory_.links.data();
+    may_be_spacelike_ = jets[0]->coordinates() == Coordinates::PtEtaPhiE ||
+                        jets[0]->coordinates() == Coordinates::PxPyPzE;
+    load(jets);
+    place_constituents();
+    find_neighbours();
   }
-  // A second loop, since shorter chains of dependent steps overlap better.
-  for (int i = 0; i < n; i += hn::Lanes(d)) {
-    const Vector pt = hn::LoadU(d, a.key + i), pz = hn::LoadU(d, a.pz + i);
-    const Vector e = hn::LoadU(d, a.e + i), plus = hn::Add(e, hn::Abs(pz));
-    // FastJet's rapidity, in which a spacelike momentum counts as massless.
-    const Vector mt2 = hn::Max(hn::Mul(plus, hn::Sub(e, hn::Abs(pz))), hn::Mul(pt, pt));
-    const Vector plus2 = hn::Mul(plus, plus);
-    const Vector growth =
-        hn::Div(hn::IfNegativeThenElse(pz, mt2, plus2), hn::IfNegativeThenElse(pz, plus2, mt2));
-    hn::StoreU(growth, d, a.growth + i);
-    hn::StoreU(hn::Mul(half, hn::Log(d, growth)), d, a.y + i);
+
+  /// Returns a bit for each jet whose history is certain.
+  unsigned run(Extent extent, History* histories) {
+    for (int slots = spare_, step = spare_; drop_finished(); ++step) {
+      if (slots > kWorthPacking && step % 8 == 0) slots = pack(slots);
+      if (step == int(memory_.records.size())) memory_.records.resize(2 * step);
+      Record& record = memory_.records[step];
+      pick(record);
+      Vector px, py, plus, minus;
+      hn::LoadInterleaved4(d, reinterpret_cast<const T*>(staged_), px, py, plus, minus);
+      const Located sum = locate(px, py, plus, minus, record);
+      take_out(step);
+      settle(sum, scan(sum, slots), record);
+    }
+    unsigned certain = 0;
+    for (int lane = 0; lane < count_; ++lane)
+      if (!(doubtful_ >> lane & 1))
+        certain |= unsigned(write(lane, extent, histories[lane])) << lane;
+    return certain;
   }
-}
 
-struct Scan {
-  double nearest;   // the key of the live node closest to the position
-  double smallest;  // the smallest key that the slots hold
-};
+ private:
+  // A live node has a slot, and what it keeps there lies at the index slot * N + lane. The last
+  // slot is spare. Its momentum is 0, so that to renew a neighbour is to merge with it, without a
+  // branch.
+  struct alignas(sizeof(T) * N) Row {
+    T lanes[N];
+  };
+  struct Cell {
+    LightCone momentum;
+  };
+  struct alignas(8) Link {
+    std::uint16_t node;       // kEmpty if there is none
+    std::uint16_t neighbour;  // an index
+    std::uint16_t newest;     // a later node at that index is not the neighbour any more
+  };
+  static constexpr std::uint16_t kEmpty = 0xffff;
+  static_assert((Precision<T>::kLargest + 1) * N < kEmpty);
+  // Fewer slots are quicker to scan, empty or not, than to pack.
+  static constexpr int kWorthPacking = 80;
 
-/// One pass over the live slots. `also` sees each vector of positions on the way.
-template <class Also>
-HWY_INLINE Scan scan(const Arrays& a, int live, double y0, double phi0, Also also) {
-  Vector nearest = hn::Set(d, kFar), smallest = nearest;
-  auto slots = hn::Iota(du, 0);
-  for (int i = 0; i < live; i += hn::Lanes(d)) {
-    const Vector y = hn::LoadU(d, a.y + i), phi = hn::LoadU(d, a.phi + i);
-    nearest = hn::Min(nearest, with_slots(distances(y, phi, y0, phi0), slots));
-    smallest = hn::Min(smallest, hn::LoadU(d, a.key + i));
-    slots = hn::Add(slots, hn::Set(du, hn::Lanes(d)));
-    also(y, phi);
-  }
-  return {hn::ReduceMin(d, nearest), hn::ReduceMin(d, smallest)};
-}
-
-HWY_INLINE void vacate(const Arrays& a, int slot) { a.y[slot] = a.key[slot] = kFar; }
-
-/// Put a node in its slot with the neighbour that a scan found; returns the smallest key of all.
-HWY_INLINE double settle(const Arrays& a, int slot, const Node& node, const Scan& found) {
-  a.y[slot] = node.y, a.phi[slot] = node.phi;
-  a.partner[slot] = a.node[slot_of_key(found.nearest)];
-  a.key[slot] = with_slot(found.nearest, slot);
-  // A branch, not a minimum: the processor then starts on the next merge before this one is done.
-  if (HWY_LIKELY(a.key[slot] > found.smallest)) return found.smallest;
-  HWY_FENCE;
-  return a.key[slot];
-}
-
-/// Give each constituent its nearest neighbour among the earlier ones; returns the smallest key.
-double find_neighbours(const Arrays& a, int n) {
-  Vector smallest = hn::Set(d, kFar);
-  for (int i = 0; i < n; i += hn::Lanes(d)) {
-    const Vector y = hn::LoadU(d, a.y + i), phi = hn::LoadU(d, a.phi + i);
-    const Vector own = hn::Iota(d, i);
-    const auto key_to = [&](int j) HWY_ATTR {
-      return with_slots(distances(y, phi, a.y[j], a.phi[j]), hn::Set(du, j));
+  /// A constituent of each jet, or the outcome of a step.
+  struct alignas(sizeof(T) * N) Record {
+    T pt[N], y[N], phi[N];
+    union {
+      std::uint16_t parents[N][2];
+      T fourth[N];  // with the others, a constituent's LightCone until it is located
     };
-    Vector nearest = hn::Set(d, kFar);
-    for (int j = 0; j < i; ++j) nearest = hn::Min(nearest, key_to(j));
-    for (int j = i; j < std::min<int>(n, i + hn::Lanes(d) - 1); ++j)
-      nearest = hn::IfThenElse(hn::Gt(own, hn::Set(d, j)), hn::Min(nearest, key_to(j)), nearest);
-    hn::StoreU(nearest, d, a.key + i);
-    smallest = hn::Min(smallest, with_slots(nearest, hn::Iota(du, i)));
+  };
+  struct Memory {
+    std::vector<Row> rows;
+    std::vector<Cell> cells;
+    std::vector<Link> links;
+    std::vector<Record> records;
+    std::vector<int> births;  // by node and lane: its record
+    std::vector<std::uint16_t> packed;
+  };
+  static Memory& memory_of_thread() {
+    thread_local Memory memory;
+    return memory;
   }
-  for (int i = 0; i < n; ++i) {
-    a.partner[i] = slot_of_key(a.key[i]);
-    a.key[i] = with_slot(a.key[i], i);
+
+  struct Located {
+    Vector y, phi;
+    hn::Mask<D> unsuitable;
+  };
+  /// The two smallest keys to a position. The second tells whether the first is certain.
+  struct Nearest {
+    Vector first, second;
+
+    HWY_INLINE Nearest() : first(hn::Set(d, kNoKey)), second(first) {}
+
+    HWY_INLINE void offer(Vector key) {
+      second = hn::Min(second, hn::Max(first, key));
+      first = hn::Min(first, key);
+    }
+  };
+  struct Scan {
+    Nearest nearest;
+    Vector smallest;  // of the keys that the slots hold
+  };
+
+  static int slot_of(T key) { return bit_cast<Bits>(key) & kSlotMask; }
+  static T with_slot(T key, int slot) {
+    return bit_cast<T>((bit_cast<Bits>(key) & ~kSlotMask) | slot);
   }
-  return hn::ReduceMin(d, smallest);
-}
+  static HWY_INLINE Vector with_slots(Vector key, hn::Vec<decltype(du)> slots) {
+    return hn::BitCast(d, hn::OrAnd(slots, hn::BitCast(du, key), hn::Set(du, ~kSlotMask)));
+  }
+  HWY_INLINE Vector distance2(int slot, Vector y, Vector phi) const {
+    const Vector dy = hn::Sub(y, hn::Load(d, y_ + slot * N)),
+                 dphi = hn::Sub(phi, hn::Load(d, phi_ + slot * N));
+    // The floor keeps a key from being subnormal, which a process may have set to count as 0.
+    return hn::MulAdd(dy, dy, hn::MulAdd(dphi, dphi, hn::Set(d, std::numeric_limits<T>::min())));
+  }
+  static HWY_INLINE unsigned lanes_of(hn::Mask<D> mask) {
+    std::uint8_t bytes[8] = {};
+    hn::StoreMaskBits(d, mask, bytes);
+    return bytes[0] | bytes[1] << 8;
+  }
 
-/// t (1 + s/3 + s^2/5 + ...): atanh t for s = t^2, atan t for s = -t^2. Exact to rounding within
-/// kShortStep, and several times quicker than the library's functions.
-constexpr double kShortStep = 0.16;
-HWY_INLINE double odd_series(double t, double s) {
-  const double s2 = s * s, s4 = s2 * s2;
-  const double low = (1. / 3 + s * (1. / 5)) + s2 * (1. / 7 + s * (1. / 9));
-  const double high = (1. / 11 + s * (1. / 13)) + s2 * (1. / 15 + s * (1. / 17));
-  return t + t * s * (low + s4 * high);
-}
+  /// The lanes in which rounding could put the larger of two keys first.
+  HWY_INLINE hn::Mask<D> too_alike(Vector smaller, Vector larger) const {
+    const Vector least = hn::Mul(hn::Sqrt(larger), hn::Set(d, 1 - 2.2 * kSlotMask * kRounding));
+    const auto clear = hn::Gt(hn::Sub(least, hn::Load(d, margin_)), hn::Sqrt(smaller));
+    return hn::AndNot(clear, hn::Lt(smaller, hn::Set(d, kFar)));
+  }
 
-/// Add the momenta of two nodes into node `sum`, which lies a step away from the harder one.
-HWY_INLINE Node merge(const Arrays& a, const Node* nodes, int first, int second, int sum) {
-  const int harder = first + (second - first) * (nodes[second].pt > nodes[first].pt);
-  const double px = a.px[sum] = a.px[first] + a.px[second];
-  const double py = a.py[sum] = a.py[first] + a.py[second];
-  const double pz = a.pz[sum] = a.pz[first] + a.pz[second];
-  const double e = a.e[sum] = a.e[first] + a.e[second];
-  const double pt2 = px * px + py * py, plus = e + std::abs(pz);
-  const double terms[] = {plus * plus, std::max(plus * (e - std::abs(pz)), pt2)};
-  const double above = terms[pz < 0], below = terms[!(pz < 0)];
-  a.growth[sum] = above / below;
+  /// Among the first `slots`.
+  HWY_INLINE Nearest nearest_of(Vector y, Vector phi, int slots) const {
+    Nearest nearest;
+    HWY_UNROLL(2)
+    for (int i = 0; i < slots; ++i)
+      nearest.offer(with_slots(distance2(i, y, phi), hn::Set(du, kSlots[i])));
+    return nearest;
+  }
 
-  const double hx = a.px[harder], hy = a.py[harder], before = a.growth[harder] * below;
-  const double tanh = (above - before) / (above + before);
-  const double tan = (hx * py - hy * px) / (hx * px + hy * py);
-  double y = nodes[harder].y + odd_series(tanh, tanh * tanh);
-  double phi = nodes[harder].phi + odd_series(tan, -tan * tan);
-  if (HWY_UNLIKELY(!(std::abs(tanh) < kShortStep && std::abs(tan) < kShortStep)))
-    y = 0.5 * std::log(a.growth[sum]), phi = std::atan(py / px);
+  /// Fill the slots' momenta. Lanes that lack a particle get a harmless one.
+  HWY_NOINLINE void load(const Constituents* const* jets) {
+    const Coordinates coordinates = jets[0]->coordinates();
+    const bool cartesian = coordinates == Coordinates::PxPyPzE;
+    constexpr int kDoubles = hn::MaxLanes(Doubles{});
+    const int lanes = std::min(N, (count_ + kDoubles - 1) / kDoubles * kDoubles);
+    double axis[N] = {}, sine[N] = {};
+    int hardest[N] = {};
+    for (int lane = 0; lane < count_; ++lane) {
+      const Momentum* momenta = jets[lane]->momenta().data();
+      double largest = 0;
+      int best = 0;
+      for (int i = 0; i < size_[lane]; ++i) {
+        const Momentum& p = momenta[i];
+        hwy::CopyBytes<sizeof p>(p.data(), &cells_[i * N + lane].momentum);
+        const double size = cartesian ? p[0] * p[0] + p[1] * p[1] : p[0];
+        best = size > largest ? i : best;
+        largest = std::max(size, largest);
+      }
+      const Momentum& p = momenta[hardest[lane] = best];
+      const double norm = cartesian ? 1 / std::sqrt(largest) : 0;
+      axis[lane] = cartesian ? p[0] * norm : p[2], sine[lane] = p[1] * norm;
+    }
+    for (int lane = 0; lane < lanes; ++lane)
+      for (int i = size_[lane]; i < spare_; ++i)
+        cells_[i * N + lane].momentum = LightCone{1, 0, 0, 1};
+    Record* const records = memory_.records.data();
+    for (int lane = 0; lane < lanes; lane += kDoubles) {
+      for (int i = 0; i < spare_; ++i) {
+        double* const momenta = reinterpret_cast<double*>(cells_ + i * N + lane);
+        hn::Vec<Doubles> p[4];
+        hn::LoadInterleaved4(Doubles(), momenta, p[0], p[1], p[2], p[3]);
+        to_light_cone(coordinates, axis + lane, sine + lane, p);
+        hn::StoreInterleaved4(p[0], p[1], p[2], p[3], Doubles(), momenta);
+        store_rounded(p[0], records[i].pt + lane), store_rounded(p[1], records[i].y + lane);
+        store_rounded(p[2], records[i].phi + lane), store_rounded(p[3], records[i].fourth + lane);
+      }
+    }
 
-  const double dy = nodes[first].y - nodes[second].y, dphi = nodes[first].phi - nodes[second].phi;
-  return {std::sqrt(pt2), y, phi, dy * dy + dphi * dphi, harder, first + second - harder};
+    // Rapidities are taken from near the hardest particle's, by a boost that needs no rounding.
+    std::fill_n(boost_, N, 1);
+    std::fill_n(staged_, N, Four{1, 0, 1, 1});
+    for (int lane = 0; lane < count_; ++lane) {
+      const LightCone& p = cells_[hardest[lane] * N + lane].momentum;
+      const auto bits = bit_cast<std::uint64_t>(std::sqrt(2.0) * std::abs(p[2] / p[3]));
+      const int power = std::clamp(int(bits >> 52 & 0x7ff) - 1023, -60, 60);
+      boost_[lane] = bit_cast<double>(std::uint64_t(1023 - power) << 52);
+      origin_[lane] = power * kHalfLn2;
+      cells_[spare_ * N + lane].momentum = LightCone{};
+      links_[spare_ * N + lane] = {kEmpty, std::uint16_t(spare_ * N + lane), 0};
+    }
+  }
+
+  /// Note the pT, rapidity and azimuth of a LightCone in each lane.
+  HWY_INLINE Located locate(Vector px, Vector py, Vector plus, Vector minus, Record& record) const {
+    const Vector pt2 = hn::MulAdd(px, px, hn::Mul(py, py));
+    auto unsuitable = hn::Not(hn::Gt(px, hn::Set(d, kMinPt)));
+    if (may_be_spacelike_) {
+      // FastJet's rapidity takes a spacelike momentum as massless, and so jumps at pz = 0.
+      const Vector larger = hn::Max(plus, minus), least = hn::Div(pt2, larger);
+      const auto forward = hn::Gt(plus, minus), backward = hn::Lt(plus, minus);
+      const auto at_jump = hn::AndNot(hn::Or(forward, backward), hn::Lt(larger, least));
+      const auto far_off = hn::Lt(hn::Min(plus, minus), hn::Mul(least, hn::Set(d, -1)));
+      unsuitable = hn::Or(unsuitable, hn::Or(at_jump, far_off));
+      minus = hn::IfThenElse(forward, hn::Max(minus, least), minus);
+      plus = hn::IfThenElse(backward, hn::Max(plus, least), plus);
+    }
+    const Vector growth = hn::Div(hn::Mul(plus, hn::Load(d, boost_)), minus);
+    const Vector y = hn::Mul(hn::Set(d, 0.5), hn::Log(d, growth));
+    const Vector phi = hn::Atan(d, hn::Div(py, px));
+    hn::Store(hn::Sqrt(pt2), d, record.pt), hn::Store(y, d, record.y),
+        hn::Store(phi, d, record.phi);
+    return {y, phi, unsuitable};
+  }
+
+  /// Fill the slots' positions, and settle each jet's tolerance.
+  HWY_NOINLINE void place_constituents() {
+    HWY_ALIGN T sizes[N];
+    std::copy_n(size_, N, sizes);
+    Vector widest = hn::Zero(d), longest = widest;
+    for (int i = 0; i < spare_; ++i) {
+      Record& r = memory_.records[i];
+      const Located at =
+          locate(hn::Load(d, r.pt), hn::Load(d, r.y), hn::Load(d, r.phi), hn::Load(d, r.fourth), r);
+      const auto present = hn::Gt(hn::Load(d, sizes), hn::Set(d, i));
+      const auto near = hn::And(hn::Lt(hn::Abs(at.y), hn::Set(d, kMaxRapidity)),  // and not NaN
+                                hn::Lt(hn::Abs(at.phi), hn::Set(d, kMaxAzimuth)));
+      const auto good = hn::And(present, hn::AndNot(at.unsuitable, near));
+      doubtful_ |= lanes_of(hn::AndNot(good, present));
+      const Vector y = hn::IfThenElseZero(good, at.y), phi = hn::IfThenElseZero(good, at.phi);
+      widest = hn::Max(widest, hn::Abs(phi)), longest = hn::Max(longest, hn::Abs(y));
+      hn::Store(hn::IfThenElse(good, y, hn::Set(d, kFar)), d, y_ + i * N);
+      hn::Store(phi, d, phi_ + i * N);
+      std::fill_n(&memory_.births[i * N], N, i);
+    }
+
+    // In double precision, ours or FastJet's, E - |pz| cancels to one part in exp(2|y|); the factor
+    // allows for some hundred roundings. locate() then adds a few to the ratios, and its functions
+    // a few more in proportion to their values.
+    HWY_ALIGN T values[N];
+    std::copy_n(origin_, N, values);
+    const Vector forward = hn::Add(hn::Abs(hn::Load(d, values)), longest);
+    doubtful_ |= lanes_of(hn::Gt(forward, hn::Set(d, kMaxRapidity)));
+    const Vector cancelled = hn::Add(hn::Set(d, 10), hn::Exp(d, hn::Add(forward, forward)));
+    const Vector roundings = hn::MulAdd(hn::Set(d, 10), hn::Max(widest, longest),
+                                        hn::Set(d, may_be_spacelike_ ? 10 : 5));
+    const Vector tolerance =
+        hn::MulAdd(hn::Set(d, 1e-13), cancelled, hn::Mul(roundings, hn::Set(d, kRounding)));
+    hn::Store(hn::Add(tolerance, tolerance), d, margin_);
+  }
+
+  /// Give each constituent its nearest neighbour among the earlier ones.
+  HWY_NOINLINE void find_neighbours() {
+    Vector smallest = hn::Set(d, kNoKey);
+    for (int i = 0; i < spare_; ++i) {
+      const Vector y = hn::Load(d, y_ + i * N), phi = hn::Load(d, phi_ + i * N);
+      const Nearest nearest = nearest_of(y, phi, i);
+      const auto present = hn::Lt(y, hn::Set(d, kFar));
+      doubtful_ |= lanes_of(hn::And(present, too_alike(nearest.first, nearest.second)));
+      const Vector key =
+          with_slots(hn::IfThenElse(present, nearest.first, hn::Set(d, kNoKey)), hn::Set(du, i));
+      hn::Store(key, d, key_ + i * N);
+      smallest = hn::Min(smallest, key);
+
+      HWY_ALIGN T found[N];
+      hn::Store(nearest.first, d, found);
+      for (int lane = 0; lane < count_; ++lane)
+        links_[i * N + lane] = {std::uint16_t(i < size_[lane] ? i : kEmpty),
+                                std::uint16_t(slot_of(found[lane]) * N + lane), std::uint16_t(i)};
+    }
+    hn::Store(smallest, d, top_);
+  }
+
+  /// Point the lanes that have no more to do at the spare slot; returns whether any other is left.
+  HWY_INLINE bool drop_finished() {
+    const auto whole = hn::Eq(hn::Load(du, newest_), hn::Load(du, last_));
+    // A branch, so that the next step need not wait for the checks of the last.
+    if (const unsigned ended = active_ & (doubtful_ | lanes_of(hn::RebindMask(d, whole)))) {
+      active_ &= ~ended;
+      for (int lane = 0; lane < N; ++lane) idle_[lane] = Bits(active_ >> lane & 1) - 1;
+    }
+    const auto slot = hn::And(hn::BitCast(du, hn::Load(d, top_)), hn::Set(du, kSlotMask));
+    hn::Store(hn::IfVecThenElse(hn::Load(du, idle_), hn::Set(du, spare_), slot), du, slot_);
+    return active_;
+  }
+
+  /// With a constant bound where it can, which the compiler unrolls.
+  template <class Work>
+  HWY_INLINE void for_lanes(Work work) const {
+    if (count_ == N) {
+      HWY_UNROLL(16)
+      for (std::size_t lane = 0; lane < N; ++lane) work(lane);
+    } else {
+      HWY_UNROLL(1)
+      for (int lane = 0; lane < count_; ++lane) work(lane);
+    }
+  }
+
+  /// Find each jet's closest pair, and stage its sum.
+  HWY_INLINE void pick(Record& record) {
+    const Link* const links = links_;
+    Cell* const cells = cells_;
+    const std::size_t spare = spare_ * N;
+    for_lanes([&](std::size_t lane) HWY_ATTR {
+      const std::size_t own = std::size_t(slot_[lane]) * N + lane, neighbour = links[own].neighbour;
+      const std::size_t merges =
+          -std::size_t(links[neighbour].node <= links[own].newest);  // all bits, to select
+      const std::size_t other = (neighbour & merges) | ((spare + lane) & ~merges);
+      staged_[lane] = __builtin_convertvector(cells[own].momentum += cells[other].momentum, Four);
+      other_[lane] = other;
+      record.parents[lane][0] = links[own].node, record.parents[lane][1] = links[neighbour].node;
+    });
+  }
+
+  /// Empty the pair's slots.
+  HWY_INLINE void take_out(int step) {
+    Link* const links = links_;
+    T *const y = y_, *const keys = key_;
+    int* const births = memory_.births.data();
+    for_lanes([&](std::size_t lane) HWY_ATTR {
+      const std::size_t own = std::size_t(slot_[lane]) * N + lane, other = other_[lane];
+      // The other parent's key leaves with it, but may cover a pair that is about as close.
+      const Link& theirs = links[other];
+      rival_[lane] = keys[other];
+      rival_link_[lane] = Bits(theirs.neighbour) << 16 | theirs.newest;
+      rival_node_[lane] = links[theirs.neighbour].node;
+      y[own] = y[other] = kFar;
+      keys[own] = keys[other] = kNoKey;
+      links[other].node = kEmpty;
+      births[(newest_[lane] + 1) * N + lane] = step;  // a renewal's is overwritten
+    });
+  }
+
+  /// Move the live nodes to the front, if that frees enough slots; returns the slots in use.
+  HWY_NOINLINE int pack(int slots) {
+    int most = 0;
+    for (int lane = 0; lane < count_; ++lane)
+      if (active_ >> lane & 1) most = std::max<int>(most, last_[lane] - newest_[lane] + 1);
+    if (10 * most > 7 * slots) return slots;
+    if (int(memory_.packed.size()) < slots) memory_.packed.resize(slots);
+    std::uint16_t* const place = memory_.packed.data();
+    for (int lane = 0; lane < count_; ++lane) {
+      if (!(active_ >> lane & 1)) continue;
+      int live = 0;
+      for (int slot = 0; slot < slots; ++slot) {
+        const int from = slot * N + lane, to = live * N + lane;
+        const Link link = links_[to] = links_[from];
+        y_[to] = y_[from], phi_[to] = phi_[from], key_[to] = with_slot(key_[from], live);
+        cells_[to] = cells_[from];
+        place[slot] = link.node != kEmpty ? to : spare_ * N + lane;
+        live += link.node != kEmpty;
+      }
+      for (int i = lane; i < live * N; i += N)
+        if (links_[i].neighbour < slots * N) links_[i].neighbour = place[links_[i].neighbour / N];
+      for (int i = live * N + lane; i < most * N; i += N)
+        y_[i] = kFar, key_[i] = kNoKey, links_[i].node = kEmpty;
+      slot_[lane] = place[slot_[lane]] / N;
+    }
+    return most;
+  }
+
+  HWY_INLINE Scan scan(const Located& from, int slots) const {
+    Scan found{{}, hn::Set(d, kNoKey)};
+    HWY_UNROLL(2)
+    for (int i = 0; i < slots; ++i) {
+      found.nearest.offer(with_slots(distance2(i, from.y, from.phi), hn::Set(du, kSlots[i])));
+      found.smallest = hn::Min(found.smallest, hn::Load(d, key_ + i * N));
+    }
+    return found;
+  }
+
+  /// Put each sum in its slot, with the neighbour that the scan found.
+  HWY_INLINE void settle(const Located& sum, const Scan& found, const Record& record) {
+    const auto slot = hn::Load(du, slot_), lanes = hn::Iota(du, 0);
+    const auto index_of = [&](auto slots) HWY_ATTR {
+      return hn::Add(hn::ShiftLeft<hwy::FloorLog2(N)>(slots), lanes);
+    };
+    const auto merges = hn::AndNot(hn::MaskFromVec(hn::Load(du, idle_)),
+                                   hn::Ne(hn::Load(du, other_), index_of(hn::Set(du, spare_))));
+    const auto newest = hn::Sub(hn::Load(du, newest_), hn::VecFromMask(du, merges));
+    const Vector key = with_slots(found.nearest.first, slot), top = hn::Load(d, top_);
+    hn::Store(hn::Min(key, found.smallest), d, top_);
+    hn::Store(newest, du, newest_);
+
+    HWY_ALIGN T keys[N];
+    HWY_ALIGN Bits neighbours[N], merged[N];
+    hn::Store(key, d, keys), hn::Store(hn::VecFromMask(du, merges), du, merged);
+    hn::Store(index_of(hn::And(hn::BitCast(du, found.nearest.first), hn::Set(du, kSlotMask))), du,
+              neighbours);
+    Link* const links = links_;
+    T *const y = y_, *const phi = phi_, *const all_keys = key_;
+    for_lanes([&](std::size_t lane) HWY_ATTR {
+      const std::size_t own = std::size_t(slot_[lane]) * N + lane;
+      y[own] = record.y[lane], phi[own] = record.phi[lane], all_keys[own] = keys[lane];
+      links[own].node = std::max<Bits>(record.parents[lane][0], newest_[lane] & merged[lane]);
+      links[own].neighbour = neighbours[lane], links[own].newest = newest_[lane];
+    });
+
+    // A merge is certain if every other pair was further apart by more than rounding. Those pairs
+    // are covered by the keys that remain, by the rival, or by an earlier Nearest::second.
+    const auto link = hn::Load(du, rival_link_);
+    const auto excused =
+        hn::Or(hn::Eq(hn::ShiftRight<16>(link), index_of(slot)),
+               hn::Gt(hn::Load(du, rival_node_), hn::And(link, hn::Set(du, 0xffff))));
+    const Vector runner_up = hn::IfThenElse(hn::RebindMask(d, excused), found.smallest,
+                                            hn::Min(found.smallest, hn::Load(d, rival_)));
+    const auto close = hn::And(hn::RebindMask(d, merges), too_alike(top, runner_up));
+    const auto unsure =
+        hn::Or(too_alike(found.nearest.first, found.nearest.second), sum.unsuitable);
+    doubtful_ |= active_ & lanes_of(hn::Or(close, unsure));
+  }
+
+  /// Returns false if rounding could change which of two parents is the harder.
+  HWY_NOINLINE bool write(int lane, Extent extent, History& history) const {
+    const int size = size_[lane], last = 2 * size - 2;
+    const double origin = origin_[lane];
+    const Record* const records = memory_.records.data();
+    const int* const births = memory_.births.data() + lane;
+    history.tolerance = margin_[lane] / 2;
+    history.nodes.resize(last + 1);
+    Node* const nodes = history.nodes.data();
+
+    const auto place = [&](int node, const Record& r) HWY_ATTR {
+      nodes[node] = {r.pt[lane], origin + r.y[lane], r.phi[lane], 0, -1, -1};
+    };
+    double least_excess = 1;
+    const auto join = [&](int node, int first, int second) HWY_ATTR {
+      const Node &p = nodes[first], &q = nodes[second];
+      const double dy = p.y - q.y, dphi = p.phi - q.phi, excess = p.pt - q.pt;
+      const int swap = (first ^ second) & (bit_cast<std::int64_t>(excess) >> 63);
+      const double doubt = (1e-11 + 8 * kRounding) * (p.pt + q.pt);
+      least_excess = std::min(least_excess, std::abs(excess) - doubt);
+      nodes[node].delta_r2 = dy * dy + dphi * dphi;
+      nodes[node].harder = first ^ swap, nodes[node].softer = second ^ swap;
+      return first ^ swap;
+    };
+    if (extent == Extent::Whole) {
+      for (int node = 0; node < size; ++node) place(node, records[node]);
+      for (int node = size; node <= last; ++node) {
+        const Record& r = records[births[node * N]];
+        place(node, r), join(node, r.parents[lane][0], r.parents[lane][1]);
+      }
+    } else {
+      place(last, records[births[last * N]]);
+      for (int node = last; node >= size;) {
+        const auto [first, second] = records[births[node * N]].parents[lane];
+        place(first, records[births[first * N]]), place(second, records[births[second * N]]);
+        node = join(node, first, second);
+      }
+    }
+    return least_excess > 0;
+  }
+
+  // By lane.
+  HWY_ALIGN Four staged_[N];      // the sum of this step
+  HWY_ALIGN T top_[N];            // the smallest key
+  HWY_ALIGN Bits slot_[N];        // whose it is
+  HWY_ALIGN Bits other_[N] = {};  // the index of the other parent
+  HWY_ALIGN T rival_[N] = {};     // that one's key, its Link, and the node that this leads to
+  HWY_ALIGN Bits rival_link_[N] = {};
+  HWY_ALIGN Bits rival_node_[N] = {};
+  HWY_ALIGN Bits newest_[N] = {};  // node
+  HWY_ALIGN Bits last_[N] = {};    // the node that is the whole jet
+  HWY_ALIGN Bits idle_[N] = {};    // all bits, if the lane is not active
+  HWY_ALIGN T margin_[N];          // by which two distances must differ
+  HWY_ALIGN T boost_[N];           // exp(-2 * origin)
+  double origin_[N] = {};          // of rapidity
+  int size_[N] = {};
+  unsigned active_ = (1u << N) - 1, doubtful_ = 0;  // a bit for each lane
+
+  Memory& memory_ = memory_of_thread();
+  T *y_, *phi_, *key_;
+  Cell* cells_;
+  Link* links_;
+  int count_, spare_ = 0;
+  bool may_be_spacelike_;
+};
+
+template <class T>
+unsigned cluster(const Constituents* const* jets, int count, Extent extent, History* histories) {
+  return Team<T>(jets, count).run(extent, histories);
 }
 
 }  // namespace
 
-bool cluster(const Constituents& jet, History& history) {
-  const int n = jet.size();
-  const Arrays a(n);
-  load(jet, a);
-  history.nodes.resize(2 * n - 1);
-  Node* const nodes = history.nodes.data();
-  bool compact = true;
-  double most_forward = 0;
-  for (int i = 0; i < n; ++i) {
-    nodes[i] = {a.key[i], a.y[i], a.phi[i], 0, -1, -1};
-    a.node[i] = a.slot[i] = i;
-    compact &= (std::abs(a.phi[i]) < kMaxAzimuth) & (std::abs(a.y[i]) < kMaxRapidity);  // not NaN
-    most_forward = std::max(most_forward, std::abs(a.y[i]));
-  }
-  if (!compact) return false;
-  for (int i = n; i < n + kPadding; ++i) vacate(a, i);
-  // E - |pz| cancels to one part in exp(2|y|); the factor allows for some hundred roundings.
-  const double tolerance = history.tolerance = 1e-13 * (10 + std::exp(2 * most_forward));
-
-  double top = find_neighbours(a, n);
-  for (int live = n, next = n; live > 1;) {
-    const int slot = slot_of_key(top), other = a.slot[a.partner[slot]];
-    if (other < 0) {
-      const Node& node = nodes[a.node[slot]];
-      vacate(a, slot);
-      top = settle(a, slot, node, scan(a, live, node.y, node.phi, [](Vector, Vector) HWY_ATTR {}));
-      continue;
-    }
-    const int first = a.node[slot], second = a.partner[slot];
-    const Node& sum = nodes[next] = merge(a, nodes, first, second, next);
-
-    // The sum takes the lower slot, and the last live node moves into the higher one.
-    const int low = std::min(slot, other), high = std::max(slot, other), last = --live;
-    a.y[high] = a.y[last], a.phi[high] = a.phi[last], a.key[high] = with_slot(a.key[last], high);
-    a.node[high] = a.node[last], a.partner[high] = a.partner[last], a.slot[a.node[last]] = high;
-    a.slot[first] = a.slot[second] = -1;
-    a.node[low] = next, a.slot[next++] = low;
-    vacate(a, last), vacate(a, low);
-
-    // The merge is certain if every other pair was further apart by more than rounding. Those
-    // pairs either hold one of the two parents, or are covered by the keys that remain.
-    const Node &p = nodes[first], &q = nodes[second];
-    Vector rivals = hn::Set(d, kFar);
-    const Scan found = scan(a, live, sum.y, sum.phi, [&](Vector y, Vector phi) HWY_ATTR {
-      rivals =
-          hn::Min(rivals, hn::Min(distances(y, phi, p.y, p.phi), distances(y, phi, q.y, q.phi)));
-    });
-    const double runner_up = std::min(hn::ReduceMin(d, rivals), found.smallest);
-    // 4 * tolerance * angle, with the angle bounded by 5 * angle^2 + 0.05 to spare a root.
-    const double doubt = (kKeyPrecision + 20 * tolerance) * runner_up + 0.2 * tolerance;
-    if (!(runner_up - doubt > sum.delta_r2 && std::abs(p.pt - q.pt) > 1e-11 * sum.pt)) return false;
-    top = settle(a, low, sum, found);
-  }
-  return true;
+Kernel kernel(const char* name) {
+  return {name,
+          {{{Team<float>::N, Precision<float>::kLargest, &cluster<float>},
+            {Team<double>::N, Precision<double>::kLargest, &cluster<double>}}}};
 }
 
 }  // namespace qg::HWY_NAMESPACE
@@ -296,12 +646,18 @@ const std::vector<Kernel>& kernels() {
   // Chosen here, not by Highway's dispatcher, so that only its headers are needed.
   static const std::vector<Kernel> available = [] {
     std::vector<Kernel> found;
+#if HWY_TARGETS & HWY_AVX3
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"))
+      found.push_back(N_AVX3::kernel("avx512"));
+#endif
 #if HWY_TARGETS & HWY_AVX2
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi2"))
-      found.push_back({"avx2", &N_AVX2::cluster});
+      found.push_back(N_AVX2::kernel("avx2"));
 #endif
-    found.push_back({"baseline", &HWY_STATIC_DISPATCH(cluster)});
+    found.push_back(HWY_STATIC_DISPATCH(kernel)(
+        HWY_ARCH_ARM_A64 && HWY_STATIC_TARGET < HWY_EMU128 ? "neon" : "baseline"));
     return found;
   }();
   return available;
