@@ -1,4 +1,16 @@
 cmake_minimum_required(VERSION 3.20)
+
+# Unless told otherwise, take the compiler that ROOT names: its libraries may need that one's own.
+find_program(ROOT_CONFIG root-config)
+if(ROOT_CONFIG AND NOT QG_WITH_ROOT STREQUAL "OFF" AND NOT CMAKE_CXX_COMPILER
+   AND NOT CMAKE_TOOLCHAIN_FILE AND NOT DEFINED ENV{CXX})
+  execute_process(COMMAND ${ROOT_CONFIG} --cxx OUTPUT_VARIABLE name OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_program(compiler_of_root "${name}")
+  if(compiler_of_root)
+    set(CMAKE_CXX_COMPILER ${compiler_of_root})
+  endif()
+endif()
+
 project(qg_root VERSION 1.1.0 LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -6,67 +18,86 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(cpp ${PROJECT_SOURCE_DIR}/qg_root/cpp)
 
-# Dependencies
-set(remedy "Install it with `conda install -c conda-forge root_base fastjet-cxx-devel libhwy`, \
-set up an LCG view, or add its prefix to CMAKE_PREFIX_PATH.")
-find_package(ROOT 6.34 QUIET COMPONENTS ROOTDataFrame ROOTNTuple RooFit)
-if(NOT ROOT_FOUND)
-  message(FATAL_ERROR "qg_root needs ROOT 6.34 or later, with RooFit. ${remedy}")
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
 endif()
+include(${cpp}/cmake/Dependencies.cmake)
 
-# Few FastJet installations have a CMake config, but all have fastjet-config.
-find_program(FASTJET_CONFIG fastjet-config)
-get_filename_component(fastjet_bin "${FASTJET_CONFIG}" DIRECTORY)
-find_path(FASTJET_INCLUDE_DIR fastjet/ClusterSequence.hh HINTS ${fastjet_bin}/../include)
-find_library(FASTJET_LIBRARY fastjet HINTS ${fastjet_bin}/../lib)
-if(NOT FASTJET_INCLUDE_DIR OR NOT FASTJET_LIBRARY)
-  message(FATAL_ERROR "qg_root needs FastJet 3.4 or later, with its headers. ${remedy}")
+set(CMAKE_CXX_STANDARD 17)
+if(with_root)
+  set(CMAKE_CXX_STANDARD ${ROOT_CXX_STANDARD})
 endif()
-file(STRINGS ${FASTJET_INCLUDE_DIR}/fastjet/config_auto.h thread_safe
-     REGEX "^ *#define FASTJET_HAVE_(LIMITED_)?THREAD_SAFETY")
-if(NOT thread_safe)
-  message(FATAL_ERROR "qg_root needs a FastJet built with --enable-limited-thread-safety. ${remedy}")
-endif()
-
-find_package(nlohmann_json 3.11 REQUIRED)
-find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
-if(HIGHWAY_INCLUDE_DIR)
-  set(engine vectorised.cpp)
-else()
-  message(WARNING "Without Highway's headers FastJet clusters every jet, with the same results "
-                  "at a fifth of the speed. ${remedy}")
-  set(engine no_vectorised.cpp)
-endif()
-
-set(CMAKE_CXX_STANDARD ${ROOT_CXX_STANDARD})
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(-Wall -Wextra -fno-math-errno)
+set(CMAKE_SHARED_LIBRARY_SUFFIX .so)  # on macOS too, as ROOT's own libraries have
 
 # ROOT and FastJet are looked for in LD_LIBRARY_PATH, then in the environment that holds the wheel,
 # and last where they were at build time: a process must not end up with two ROOTs.
-set(CMAKE_INSTALL_RPATH "$ORIGIN")
+if(APPLE)
+  set(origin @loader_path)
+  set(optimise -O3)
+else()
+  set(origin $ORIGIN)
+  set(optimise -O3 -fno-semantic-interposition)
+  add_link_options(LINKER:--enable-new-dtags)
+endif()
+set(CMAKE_INSTALL_RPATH ${origin})
 if(SKBUILD)
-  list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN/../lib" "$ORIGIN/../../../..")
+  list(APPEND CMAKE_INSTALL_RPATH ${origin}/../lib ${origin}/../../../..)
   foreach(flags CMAKE_SHARED_LINKER_FLAGS CMAKE_MODULE_LINKER_FLAGS)
     string(REGEX REPLACE "-Wl,-rpath,[^ ]*" "" ${flags} "${${flags}}")
   endforeach()
 endif()
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-add_link_options(LINKER:--enable-new-dtags)
-add_compile_options(-Wall -Wextra -fno-math-errno)
+# pip's temporary folder is no place to look for a library later.
+if(NOT fetched_fastjet)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+elseif(with_root)
+  list(APPEND CMAKE_INSTALL_RPATH ${ROOT_LIBRARY_DIR})
+endif()
 
 # The physics, which knows no ROOT
-set(core_sources batch.cpp calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp
-                 model.cpp smearing.cpp softdrop.cpp ${engine})
+set(engine no_vectorised.cpp)
+if(with_highway)
+  set(engine vectorised.cpp)
+endif()
+set(core_sources batch.cpp calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp
+                 json.cpp model.cpp smearing.cpp softdrop.cpp ${engine})
 list(TRANSFORM core_sources PREPEND ${cpp}/src/core/)
 add_library(qg_core SHARED ${core_sources})
 set_target_properties(qg_core PROPERTIES EXPORT_NAME core)
 target_compile_features(qg_core PUBLIC cxx_std_17)
-target_compile_options(qg_core PRIVATE -O3 -fno-semantic-interposition -Wno-psabi)
+target_compile_options(qg_core PRIVATE ${optimise} -Wno-psabi)
+# Four-vectors are rounded alike on every processor, since their last bit can decide a tie.
+set_source_files_properties(${cpp}/src/core/constituents.cpp PROPERTIES COMPILE_OPTIONS
+                            -ffp-contract=off)
 target_include_directories(qg_core PUBLIC $<BUILD_INTERFACE:${cpp}/include>
                            $<INSTALL_INTERFACE:include> PRIVATE ${cpp}/src)
 target_include_directories(qg_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR}
-                           $<$<BOOL:${HIGHWAY_INCLUDE_DIR}>:${HIGHWAY_INCLUDE_DIR}>)
+                           $<$<BOOL:${with_highway}>:${HIGHWAY_INCLUDE_DIR}>)
 target_link_libraries(qg_core PRIVATE ${FASTJET_LIBRARY} nlohmann_json::nlohmann_json)
+
+if(SKBUILD)
+  pybind11_add_module(_core NO_EXTRAS ${cpp}/bindings/core.cpp)
+  target_include_directories(_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR})
+  target_link_libraries(_core PRIVATE qg_core)
+  install(TARGETS _core LIBRARY DESTINATION native)
+endif()
+
+# Installation: a usual prefix, which in a wheel is the package's folder
+include(CMakePackageConfigHelpers)
+configure_file(${cpp}/cmake/qg_rootConfig.cmake.in qg_rootConfig.cmake @ONLY)
+write_basic_package_version_file(qg_rootConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS qg_core EXPORT qg_rootTargets LIBRARY DESTINATION lib)
+install(EXPORT qg_rootTargets NAMESPACE qg_root:: DESTINATION lib/cmake/qg_root)
+install(FILES ${PROJECT_BINARY_DIR}/qg_rootConfig.cmake
+              ${PROJECT_BINARY_DIR}/qg_rootConfigVersion.cmake DESTINATION lib/cmake/qg_root)
+install(DIRECTORY ${cpp}/include/qg DESTINATION include)
+
+if(NOT with_root)
+  return()
+endif()
 
 # Data frames, friends and RooFit
 set(io_sources baskets.cpp chains.cpp columns.cpp dataframe.cpp expression.cpp expression_text.cpp
@@ -86,7 +117,7 @@ endforeach()
 configure_file(${cpp}/src/io/prelude_text.hpp.in prelude_text.hpp @ONLY)
 add_library(qg_root SHARED ${io_sources} nested_vectors.cxx)
 target_compile_features(qg_root PUBLIC cxx_std_${ROOT_CXX_STANDARD})
-target_compile_options(qg_root PRIVATE -O3 -fno-semantic-interposition)
+target_compile_options(qg_root PRIVATE ${optimise})
 target_include_directories(qg_root PRIVATE ${cpp}/src ${PROJECT_BINARY_DIR})
 target_link_libraries(qg_root PUBLIC qg_core ROOT::ROOTDataFrame ROOT::RooFit
                       PRIVATE ROOT::ROOTNTuple nlohmann_json::nlohmann_json)
@@ -102,26 +133,13 @@ if(LIBDEFLATE_INCLUDE_DIR AND LIBDEFLATE_LIBRARY)
   target_link_libraries(qg_root PRIVATE ${LIBDEFLATE_LIBRARY})
 endif()
 
-# Installation: a usual prefix, which in a wheel is the package's folder
-include(CMakePackageConfigHelpers)
-configure_file(${cpp}/cmake/qg_rootConfig.cmake.in qg_rootConfig.cmake @ONLY)
-write_basic_package_version_file(qg_rootConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(TARGETS qg_core qg_root EXPORT qg_rootTargets LIBRARY DESTINATION lib)
-install(EXPORT qg_rootTargets NAMESPACE qg_root:: DESTINATION lib/cmake/qg_root)
+install(TARGETS qg_root EXPORT qg_rootTargets LIBRARY DESTINATION lib)
 install(FILES ${PROJECT_BINARY_DIR}/libqg_root_rdict.pcm DESTINATION lib)
-install(FILES ${PROJECT_BINARY_DIR}/qg_rootConfig.cmake
-              ${PROJECT_BINARY_DIR}/qg_rootConfigVersion.cmake DESTINATION lib/cmake/qg_root)
-install(DIRECTORY ${cpp}/include/qg DESTINATION include)
 install(DIRECTORY macros DESTINATION share/qg_root FILES_MATCHING PATTERN "*.C")
 
 if(SKBUILD)
-  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-  find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_core NO_EXTRAS ${cpp}/bindings/core.cpp)
-  target_include_directories(_core SYSTEM PRIVATE ${FASTJET_INCLUDE_DIR})
-  target_link_libraries(_core PRIVATE qg_core)
   pybind11_add_module(_io NO_EXTRAS ${cpp}/bindings/io.cpp)
   target_include_directories(_io PRIVATE ${cpp}/src)
   target_link_libraries(_io PRIVATE qg_root)
-  install(TARGETS _core _io LIBRARY DESTINATION native)
+  install(TARGETS _io LIBRARY DESTINATION native)
 endif()

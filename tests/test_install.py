@@ -16,7 +16,8 @@ PIP = [sys.executable, "-m", "pip", "--quiet"]
 def test_the_main_job_runs_from_a_wheel_in_an_empty_folder(tmp_path):
     checkout, site, empty = Path(__file__).parents[1], tmp_path / "site", tmp_path / "empty"
     options = ["--no-build-isolation", "--no-deps"]
-    subprocess.run([*PIP, "wheel", *options, checkout, "-w", tmp_path], check=True)
+    reuse = "-Cbuild-dir=build/{wheel_tag}"  # what the editable installation has compiled
+    subprocess.run([*PIP, "wheel", *options, reuse, checkout, "-w", tmp_path], check=True)
     subprocess.run(
         [*PIP, "install", *options, "--target", site, *tmp_path.glob("*.whl")], check=True
     )
@@ -35,5 +36,7 @@ def test_the_main_job_runs_from_a_wheel_in_an_empty_folder(tmp_path):
 def test_a_library_that_does_not_load_says_what_to_install(monkeypatch, tmp_path, part, package):
     native.load("core")
     monkeypatch.setattr(native, "prefix", lambda: tmp_path)
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "libqg_root.so").write_text("no library")
     with pytest.raises(UserError, match=f"conda install -c conda-forge {package}"):
         native.load.__wrapped__(part)

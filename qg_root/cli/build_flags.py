@@ -2,10 +2,11 @@
 
 import shlex
 import subprocess
+import sys
 from importlib.resources import files
 
 import qg_root
-from qg_root.native import prefix
+from qg_root.native import has_root, prefix, require_root
 from qg_root.schema.errors import UserError
 
 
@@ -22,17 +23,24 @@ def _root_config(flag: str) -> str:
 def build_flag(name: str) -> str:
     include, lib = prefix() / "include", prefix() / "lib"
     match name:
+        case "cflags" if not has_root():
+            return f"-I{include} -std=c++17"
+        case "libs" if not has_root():
+            return f"-L{lib} -Wl,-rpath,{lib} -lqg_core"
         case "cflags":
             return f"-I{include} {_root_config('--cflags')}"
         case "libs":
             own = f"-L{lib} -Wl,-rpath,{lib} -lqg_root -lqg_core"
             return f"{own} {_root_config('--libs')} -lRooFitCore -lRooFit"
         case "env":
-            paths = {"ROOT_INCLUDE_PATH": include, "LD_LIBRARY_PATH": lib}
+            loader = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
+            paths = {"ROOT_INCLUDE_PATH": include, loader: lib}
             return "export " + " ".join(
                 f'{key}={shlex.quote(str(path))}"${{{key}:+:${key}}}"'
                 for key, path in paths.items()
             )
+        case "macros":
+            require_root("each macro")
         case "schemas":
             return str(files("qg_root.schema") / "json")
         case "version":

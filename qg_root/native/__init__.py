@@ -38,14 +38,30 @@ def prefix() -> Path:
     return Path(str(library)).parent.parent
 
 
+def has_root() -> bool:
+    """Whether this copy was built with ROOT. One that was not has `core` alone."""
+    return (prefix() / "lib" / _PARTS["io"][0]).is_file()
+
+
+def require_root(purpose: str) -> None:
+    if not has_root():
+        raise UserError(
+            f"{purpose} needs ROOT, and qg_root was installed without it, which leaves only the "
+            "work on arrays. Set up ROOT, or get it with `conda install -c conda-forge root_base`; "
+            "then run qg_root's `pip install` again with `--force-reinstall --no-cache-dir`"
+        )
+
+
 @cache
 def load(part: str) -> ModuleType:
     library, needs, packages = _PARTS[part]
     if part != "core":
         load("core")
+        require_root("work on ROOT files and data frames")
     try:
-        # Global, so that ROOT's interpreter finds the symbols of whatever came with it.
-        ctypes.CDLL(str(prefix() / "lib" / library), ctypes.RTLD_GLOBAL)
+        # Global for ROOT, whose interpreter then finds the symbols of whatever came with it.
+        scope = ctypes.RTLD_LOCAL if part == "core" else ctypes.RTLD_GLOBAL
+        ctypes.CDLL(str(prefix() / "lib" / library), scope)
         return importlib.import_module(f"qg_root.native._{part}")
     except (OSError, ImportError) as error:
         raise UserError(
@@ -82,4 +98,5 @@ def load_pyroot() -> Any:
 
 def release_memory() -> None:
     """Give back what worker threads have freed, which glibc would keep for them alone."""
-    ctypes.CDLL(None).malloc_trim(0)
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

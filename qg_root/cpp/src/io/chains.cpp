@@ -45,7 +45,11 @@ class ChainNames {
 
   std::string alias(const std::string& path) {
     if (!opened_.count(path)) {
+#ifdef __linux__
       const int descriptor = open(path.c_str(), O_PATH | O_CLOEXEC);
+#else
+      const int descriptor = -1;  // no other system gives a file a second name in this way
+#endif
       if (descriptor < 0)
         throw Error(path + ": ROOT takes brackets and stars for a pattern; rename it");
       opened_[path] = descriptor;
