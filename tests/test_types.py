@@ -88,7 +88,7 @@ def test_editors_accept_every_example_config_and_no_misspelt_one():
         texts += re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
     assert len(texts) > 5
     for text in texts:
-        jsonschema.validate(YAML(typ="safe").load(text), shipped("config"))
+        jsonschema.validate(YAML().load(text), shipped("config"))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"input": {"file": "a.root"}, "output": "out"}, shipped("config"))
 

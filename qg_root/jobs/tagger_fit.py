@@ -1,5 +1,6 @@
 """Hands a job's drawn jets to the calibrated tagger's fit, without their labels."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ from qg_root.schema.errors import UserError
 from qg_root.schema.tagger import CalibratedTagger
 
 NO_CHARGE = "Not all files tell which constituents are charged, so the score does without that."
+_LIMITING = threading.Lock()  # a limit on BLAS holds for the whole process, and so for other jobs
 
 
 def training_jets(subsample: Subsample, radius: float) -> TrainingJets:
@@ -73,7 +75,7 @@ def add_taggers(
     known: Sequence[Known] = (),
     ensemble: Ensemble | None = None,
 ) -> tuple[tuple[BinFit, ...], Calibration]:
-    """Add the calibrated tagger, fitted to the subsample's training jets, and let it choose the point.
+    """Fit the calibrated tagger to the subsample's training jets, and let it choose the point.
 
     `sum_w` is the weight of all jets as (bin, sample).
     """
@@ -85,7 +87,7 @@ def add_taggers(
     if settings.features == "all" and ((charged < 0).any() or not charged.any()):
         settings = settings.model_copy(update={"features": "no_charge"})
         job.note(NO_CHARGE)
-    with threadpool_limits(1):
+    with _LIMITING, threadpool_limits(1):
         found = fit_taggers(jets, [fit.bin for fit in fits], sum_w, settings, known, ensemble)
     done = [
         replace(fit, lund_problem=tagger)

@@ -48,7 +48,7 @@ def _doubts(bin: BinResult, names: list[str]) -> Iterator[tuple[str, str]]:
     roofit = bin.roofit
     if roofit and not (roofit.converged and roofit.distance_from_em < ROOFIT_TOLERANCE):
         yield "", "RooFit does not confirm the EM fit; check the histogram"
-    if bin.mixture and bin.mixture.valid:
+    if bin.mixture and bin.mixture.valid and not bin.lund:  # which assumes no Poissons
         quality = bin.mixture.goodness
         if quality.kl > POOR_KL and not quality.p_value > 1e-3:
             yield "", f"two Poissons describe nSD poorly (KL = {quality.kl:.3f})"

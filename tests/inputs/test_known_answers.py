@@ -155,8 +155,10 @@ def test_the_fit_to_a_whole_sample(data, tmp_path, name, expected):
     [("pythia", 0.70, 0.86, 0.78), ("herwig", 0.68, 0.82, 0.745)],
 )
 def test_the_default_run_on_one_sample(data, tmp_path, name, poisson, auc, accuracy):
-    (bin,) = jobs.run(data / "generated" / f"{name}.root", tmp_path)["bins"]
+    path = data / "generated" / f"{name}.root"
+    (bin,) = jobs.run(path, tmp_path, fit={"tagger": "poisson"})["bins"]
     assert bin["poisson_validation"]["posterior"]["accuracy"] >= poisson
+    (bin,) = jobs.run(path, tmp_path)["bins"]
     assert bin["validation"]["auc"] >= auc
     assert bin["validation"]["accuracy"] >= accuracy
     assert bin["lund"]["pooled"]["value"] == pytest.approx(0.5, abs=0.08)
@@ -170,11 +172,13 @@ def test_a_wide_weighted_sample_from_the_config_of_init(data, tmp_path, name):
     assert results["inputs"][0]["weight"] == "genWeight"
     assert results["jets"]["tagged"] == results["jets"]["total"]
     assert len(results["bins"]) > 3
-    for bin in results["bins"]:
+    assert set(results["samples"][0]["validation"]["flavours"]) == set(FLAVOURS)
+    # Up to two thirds of a bin's jets match no parton, and only the others have a true fraction.
+    config.write_text(config.read_text() + "selection: {jets: Jet_partonFlavour != 0}")
+    for bin in qg_root.run_job(config)["bins"]:
         (sample,) = bin["samples"]
         fraction = sample["gluon_fraction"]
-        assert fraction["low"] <= sample["validation"]["gluon_fraction"] <= fraction["high"]
-    assert set(results["samples"][0]["validation"]["flavours"]) == set(FLAVOURS)
+        assert fraction["low_95"] <= sample["validation"]["gluon_fraction"] <= fraction["high_95"]
 
 
 def test_weighted_dijet_against_zjet(data, tmp_path):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from qg_root.models.validation import FLAVOURS, errors, flavour_class, performance
+from qg_root.models.validation import FLAVOURS, _with_errors, flavour_class, performance
 
 SCORES = st.lists(st.sampled_from([0.1, 0.3, 0.5, 0.9]), min_size=1, max_size=30)
 
@@ -35,9 +35,9 @@ def test_errors_match_the_scatter_of_toys():
         for _ in range(300)
     ]
     jets = np.array([200.0, 0, 0, 200, 0])
-    found = errors(toys[0], jets, jets)
-    assert found["auc_error"] == pytest.approx(np.std([toy.auc for toy in toys]), rel=0.2)
-    assert found["accuracy_error"] == pytest.approx(np.std([toy.accuracy for toy in toys]), rel=0.2)
+    found = _with_errors(toys[0], jets, jets)
+    assert found.auc_error == pytest.approx(np.std([toy.auc for toy in toys]), rel=0.2)
+    assert found.accuracy_error == pytest.approx(np.std([toy.accuracy for toy in toys]), rel=0.2)
 
 
 def test_one_class_alone_has_no_performance():

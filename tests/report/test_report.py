@@ -48,7 +48,7 @@ def test_a_binned_run_on_two_samples(two_samples, tmp_path):
 
 def test_a_run_that_tags_nothing(tmp_path):
     path = files.write(tmp_path / "few.root", files.jets(8))
-    qg_root.run_job(jobs.settings(path, tmp_path))
+    qg_root.run_job(jobs.settings(path, tmp_path, {"radius": 0.4}))
     assert figures(tmp_path) == {"fit", "scan"}
     assert "widen the bin or add events" in (tmp_path / "report.html").read_text()
 

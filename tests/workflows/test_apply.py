@@ -88,9 +88,9 @@ def test_another_radius_is_refused(demo, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda model: model.update(format=2), "format 2, newer than format 1"),
+        (lambda model: model.update(format=3), "format 3, newer than format 2"),
         (lambda model: model.update(kind="qg_root results"), "holds no model"),
-        (lambda model: model.pop("recipe"), "no whole model"),
+        (lambda model: model.pop("recipe"), "is damaged at 'recipe'"),
         (lambda model: model["bins"][0]["lund"]["llr"].pop(), "'llr' has the wrong length"),
         (lambda model: model["bins"][0]["lund"]["weights"].update(new=1), "feature 'new'"),
     ],

@@ -52,9 +52,9 @@ def test_tag_jets(macro, demo):
 def test_fit_mixture(macro, demo):
     fit = Results.load(demo)["bins"][0]["mixture"]
     expected = [fit["pi_g"], fit["errors"]["pi_g"], fit["lambda_q"], fit["lambda_g"]]
-    np.testing.assert_allclose(
-        macro("fit_mixture.C", demo / "histograms.root"), expected, atol=1e-3
-    )
+    errors = np.array([fit["errors"][name] for name in ("pi_g", "pi_g", "lambda_q", "lambda_g")])
+    pulls = (macro("fit_mixture.C", demo / "histograms.root") - np.array(expected)) / errors
+    assert np.abs(pulls).max() < 0.05
 
 
 def test_draw_weighted(macro, two_samples, tmp_path):

@@ -84,7 +84,7 @@ def test_tags_in_a_data_frame_need_the_sample(two_samples, root):
     assert 0.5 < mean < 0.65
 
 
-def test_two_generators_as_samples_are_no_good_verdict(tmp_path.content):
+def test_two_generators_as_samples_are_no_good_verdict(tmp_path):
     samples = {name: f"embedded://{name}" for name in ("pythia", "herwig")}
     results = jobs.run(None, tmp_path, {"samples": samples}, softdrop=jobs.USUAL)
     assert "samples_differ" in flags(results, 0) & flags(results, 1)

@@ -38,7 +38,7 @@ class BinSolution:
     jets: BinJets
     alone: list[Alone]
     likelihood: Likelihood
-    unlike: float  # the ln odds that the samples' classes differ by more than they usually do
+    unlike: float  # the ln odds that the samples' classes differ more than hard processes make them
     errors: Floats  # of the gluon fractions
     own_covariances: dict[str, Floats]
     prior_shifts: dict[str, Floats]
@@ -87,7 +87,7 @@ def _fit_together(jets: BinJets, samples: list[SampleJets], here: Slice) -> BinS
         jets,
         list(alone),
         replace(found),  # without its cached matrices, which all bins together would fill GB with
-        float(evidence[2:].max() - evidence[:2].max()),
+        float(evidence[2:].max() - evidence[0]),
         np.sqrt(found.covariance.diagonal()[found.fractions]),
         own_covariances(found),
         prior_shifts(found),

@@ -13,6 +13,8 @@ from qg_root.schema.tagger import Flag, SampleFit
 #: Each test flags one sound sample in a thousand.
 FALSE_ALARMS, SIGMAS = 1e-3, 3.3
 MANY_OUTLIERS = 0.005
+#: That samples differ. Those of one generator and detector stay near 1 or far below.
+ODDS = 5
 
 
 def _goodness(found: Likelihood, sample: int) -> tuple[float, float]:
@@ -45,8 +47,7 @@ def judge(
         "not_converged": not (final.converged and free.converged),
         "poor_fit": p_value < FALSE_ALARMS,
         "unlike_prior": alone.p_value < FALSE_ALARMS or abs(gluons - 0.5) > 0.5 + SIGMAS * error,
-        "samples_differ": solution.unlike > -np.log(FALSE_ALARMS)
-        and apart[sample] > apart.max() / 2,
+        "samples_differ": solution.unlike > np.log(ODDS) and apart[sample] > apart.max() / 2,
         "outliers": clear_outliers(own, point).sum() > MANY_OUTLIERS * own.counts.sum(),
         "pile_up": alone.pile_up > 0.5,
         "extrapolated": not (PT_RANGE[0] <= pt <= PT_RANGE[1] and RADII[0] <= radius <= RADII[1]),

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,6 +51,7 @@ STYLE = [
         **{f"{axis}tick.minor.visible": False for axis in "xy"},
     },
 ]
+_STYLING = threading.Lock()  # a style holds for the whole process, where other jobs may draw too
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def save(plot: Plot, folder: Path) -> str:
         "wspace": plot.gap / (plot.panel[0] - plot.gap),
         "hspace": plot.gap / (plot.panel[1] - plot.gap),
     }
-    with matplotlib.style.context(STYLE):
+    with _STYLING, matplotlib.style.context(STYLE):
         figure = Figure((width, height))
         cells = figure.add_gridspec(rows, plot.columns, **grid)
         plot.draw([figure.add_subplot(cells[i]) for i in range(plot.panels)])
