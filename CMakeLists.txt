@@ -55,7 +55,7 @@ add_link_options(LINKER:--enable-new-dtags)
 add_compile_options(-Wall -Wextra -fno-math-errno)
 
 # The physics, which knows no ROOT
-set(core_sources calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp
+set(core_sources analyser.cpp calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp json.cpp
                  model.cpp smearing.cpp softdrop.cpp ${engine})
 list(TRANSFORM core_sources PREPEND ${cpp}/src/core/)
 add_library(qg_core SHARED ${core_sources})
@@ -72,7 +72,7 @@ target_link_libraries(qg_core PRIVATE ${FASTJET_LIBRARY} nlohmann_json::nlohmann
 set(io_sources baskets.cpp chains.cpp columns.cpp dataframe.cpp expression.cpp expression_text.cpp
                frame_columns.cpp frame_guard.cpp friend_writer.cpp friends.cpp histogram_file.cpp
                identity.cpp input_file.cpp interpreter.cpp jet_reader.cpp processor.cpp roofit.cpp
-               root_session.cpp tasks.cpp tree_columns.cpp)
+               root_session.cpp selector.cpp tasks.cpp tree_columns.cpp)
 list(TRANSFORM io_sources PREPEND ${cpp}/src/io/)
 add_custom_command(
   OUTPUT nested_vectors.cxx

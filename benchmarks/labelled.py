@@ -1,7 +1,7 @@
 """Labelled jets for benchmarks. Labels compose samples and score tags; no fit sees them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,7 +21,8 @@ from qg_root.models.calibrated.prior import load_ensemble
 from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats
 from qg_root.models.validation import GLUON, flavour_class
-from qg_root.schema.config import NO_LIMIT, Fit, SoftDrop
+from qg_root.schema.config import Fit, SoftDrop
+from qg_root.schema.section import NO_LIMIT
 from qg_root.schema.tagger import CalibratedTagger
 
 EVERYTHING = Bin((0, NO_LIMIT), (0, NO_LIMIT))
@@ -43,15 +44,13 @@ class Labelled:
                 "bins": {"pt": EVERYTHING.pt, "abs_y": EVERYTHING.abs_y},
             }
             with open_job(load_config(config), "run") as job:
-                subsample = job.measure([SoftDrop()], features=True)[1].subsample
+                subsample = job.measure(job.recipe([SoftDrop()], features=True))[1].subsample
         return cls(
             training_jets(subsample, job.jet_radius), flavour_class(subsample.jets["flavour"])
         )
 
     def __getitem__(self, rows: Any) -> "Labelled":
-        columns = {field.name: getattr(self.jets, field.name) for field in fields(self.jets)}
-        kept = {name: x[rows] for name, x in columns.items() if isinstance(x, np.ndarray)}
-        return Labelled(replace(self.jets, **kept), self.flavour[rows])
+        return Labelled(self.jets[rows], self.flavour[rows])
 
     @property
     def gluon_fractions(self) -> Floats:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from qg_root.api.dataframe import add_tags as add_tags
     from qg_root.api.dataframe import open_with_friends as open_with_friends
     from qg_root.jobs.apply import apply_model as apply_model
+    from qg_root.jobs.calibrate import calibrate_job as calibrate_job
     from qg_root.jobs.count import count_job as count_job
     from qg_root.jobs.run import run_job as run_job
     from qg_root.outputs.friends import read_with_friends as read_with_friends
@@ -26,6 +27,7 @@ _HOMES = {
     "api.arrays": ("fit", "fit_histogram", "nsd"),
     "api.dataframe": ("add_nsd", "add_tags", "open_with_friends"),
     "jobs.apply": ("apply_model",),
+    "jobs.calibrate": ("calibrate_job",),
     "jobs.count": ("count_job",),
     "jobs.run": ("run_job",),
     "outputs.friends": ("read_with_friends",),

@@ -4,7 +4,7 @@ import pytest
 
 from qg_root import UserError
 from qg_root.jobs.config_file import load_config
-from qg_root.schema.config import NO_LIMIT
+from qg_root.schema.section import NO_LIMIT
 
 CLEAN = "input:\n  files: [a.root]\nsoftdrop: {z_cut: 0.007, beta: -1}\noutput: out\n"
 

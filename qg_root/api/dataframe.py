@@ -13,8 +13,9 @@ from qg_root.outputs.model_file import Model
 from qg_root.processors.executor import open_workers
 from qg_root.processors.sources import native_layout, open_sources
 from qg_root.processors.survey import Needs
-from qg_root.schema.config import Executor, Reading, SoftDrop
+from qg_root.schema.config import Executor, SoftDrop
 from qg_root.schema.errors import UserError
+from qg_root.schema.reading import Reading
 from qg_root.schema.record import to_json
 
 
@@ -98,6 +99,7 @@ def add_tags(
     model: Model | str | PathLike[str],
     *,
     sample: str = "",
+    all_jets: bool = False,
     trusted: bool = False,
     like: Files | None = None,
     **reading: Any,
@@ -109,6 +111,7 @@ def add_tags(
         model: A model, its model.json, or the output folder that holds one.
         sample: The model's sample whose gluon fraction applies, or "pooled". A model of several
             samples needs it, unless their selections tell them apart.
+        all_jets: Leaves out the model's selection, and so needs none of its columns.
         trusted: Lets the model's selection run any C++, and not only compute on columns.
         like: One of the frame's files, whose data settle how to read it.
         **reading: Keys of a config's `input`, as for `add_nsd`.
@@ -123,6 +126,7 @@ def add_tags(
     with _library() as root:
         node, native = root.RDF.AsRNode(frame), root.qg.Model.from_json(model.text)
         native = native.trusted() if trusted else native
+        native = native.for_all_jets() if all_jets else native
         layout = native.layout()
         if like is not None or reading:
             settings = validate(Reading, reading, "add_tags")

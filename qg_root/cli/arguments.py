@@ -52,6 +52,7 @@ def parser() -> argparse.ArgumentParser:
     for name, text in (
         ("run", "fit the tagger, and write friends, model, results and report"),
         ("count", "write nSD friends and histograms, with no fit"),
+        ("calibrate", "derive a tagger's scale factors between data and simulation"),
         ("scan", "fit the mixture on a grid of SoftDrop points"),
     ):
         command(name, text, threads=True).add_argument("config", metavar="CONFIG")
@@ -69,6 +70,7 @@ def parser() -> argparse.ArgumentParser:
     reading(apply)
     apply.add_argument("-o", "--output", required=True, metavar="DIR", help="gets DIR/friends/")
     apply.add_argument("--sample", help="the model's sample whose gluon fraction applies")
+    apply.add_argument("--all-jets", action="store_true", help="leave out the model's selection")
     apply.add_argument("--no-smearing", action="store_true", help="even if the model's run smeared")
     apply.add_argument(
         "--trusted", action="store_true", help="let the model's selection run any C++"

@@ -22,7 +22,7 @@ def _reading(arguments: Namespace) -> dict[str, Any]:
 
 def init(arguments: Namespace) -> None:
     from qg_root.cli.init import initial_config
-    from qg_root.schema.config import Reading
+    from qg_root.schema.reading import Reading
 
     print(initial_config(arguments.files, Reading(**_reading(arguments))), end="")
 
@@ -31,13 +31,13 @@ def run(arguments: Namespace) -> None:
     import qg_root
     from qg_root.report.terminal import progress_bar, show
 
-    job = qg_root.run_job if arguments.command == "run" else qg_root.count_job
+    job = getattr(qg_root, f"{arguments.command}_job")
     with progress_bar() as progress:
         results = job(_config(arguments.config, arguments), progress=progress)
     show(results.content)
 
 
-count = run
+count = calibrate = run
 
 
 def scan(arguments: Namespace) -> None:
@@ -74,6 +74,7 @@ def apply(arguments: Namespace) -> None:
             arguments.output,
             sample=arguments.sample,
             reading=_reading(arguments),
+            all_jets=arguments.all_jets,
             smearing=not arguments.no_smearing,
             trusted=arguments.trusted,
             threads=arguments.threads,

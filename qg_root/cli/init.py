@@ -11,8 +11,9 @@ from qg_root.inputs.paths import absolute, expand, is_url
 from qg_root.processors.executor import open_workers
 from qg_root.processors.sources import Source, common_radius, open_sources
 from qg_root.processors.survey import Needs
-from qg_root.schema.config import Executor, Reading
+from qg_root.schema.config import Executor
 from qg_root.schema.json_schemas import CONFIG_SCHEMA
+from qg_root.schema.reading import Reading
 
 OPTIONS = """
 softdrop: auto  # chosen in each bin without labels; or {z_cut: 0.007, beta: -1, theta_cut: 0}
@@ -90,7 +91,7 @@ def _settled(sources: Sequence[Source], reading: Reading) -> Iterator[str]:
 def initial_config(files: Sequence[str], reading: Reading) -> str:
     paths = expand(files)
     with open_workers(None, Executor()) as workers:
-        sources, _ = open_sources(dict.fromkeys(paths, Needs(reading, "auto")), workers, None)
+        sources, _ = open_sources(dict.fromkeys(paths, Needs(reading)), workers, None)
     settled = list(_settled(sources, reading))
     option, entries = sources[0].option, sum(source.file.entries for source in sources)
     labels = _quoted(option.columns.jets.flavour)

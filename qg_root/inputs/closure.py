@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from qg_root.inputs.layouts import Candidate
-from qg_root.schema.config import NO_LIMIT, Reading, Units
 from qg_root.schema.errors import UserError
+from qg_root.schema.reading import Reading, Units
+from qg_root.schema.section import NO_LIMIT
 
 Ratios = np.ndarray[Any, np.dtype[np.float64]]
 Evidence = np.ndarray[Any, np.dtype[np.void]]
@@ -88,7 +89,7 @@ def is_whole(option: Candidate, evidence: Evidence) -> bool:
 
 def whole_range(option: Candidate, ratios: Ratios) -> tuple[float, float]:
     """The summed over stored pT outside which a jet is marked. References need no such check."""
-    if option.columns.link == "references" or not _median(ratios) >= LOWEST_CALIBRATED:
+    if option.columns.link in ("references", "none") or not _median(ratios) >= LOWEST_CALIBRATED:
         return 0, NO_LIMIT
     return WHOLE_EXACT if closes_exactly(ratios) else WHOLE_CALIBRATED
 

@@ -9,19 +9,21 @@ from qg_root import native
 from qg_root.inputs import closure
 from qg_root.inputs.paths import Files, expand
 from qg_root.jobs.input_notes import input_doubts, settled
-from qg_root.jobs.job import expressions
 from qg_root.jobs.provenance import jets_by_status
 from qg_root.outputs.folder import WORK, check_places, staging
 from qg_root.outputs.model_file import Model
 from qg_root.outputs.shared_folder import add_friends, replaced_friends
+from qg_root.processors.chunks import NOMINAL
 from qg_root.processors.executor import open_workers
 from qg_root.processors.records import measure
 from qg_root.processors.sources import Source, open_sources
 from qg_root.processors.survey import Needs
 from qg_root.processors.tagging import Tagger, write_friends
-from qg_root.schema.config import Executor, Reading
+from qg_root.schema.config import Executor
+from qg_root.schema.dataset import Selection
 from qg_root.schema.errors import UserError
-from qg_root.schema.model import Region
+from qg_root.schema.model import Region, SelectionRecipe
+from qg_root.schema.reading import Reading
 from qg_root.schema.results import Doubt
 from qg_root.support.progress import Progress, silent
 
@@ -55,15 +57,17 @@ def _check_radius(source: Source, model: Model, stated: float | None) -> None:
     )
 
 
-def _regions(model: Model, source: Source, sample: str | None) -> list[Region]:
+def _regions(model: Model, source: Source, sample: str | None, all_jets: bool) -> list[Region]:
     if sample:
         return [Region(sample=native.core.Model(model.text).sample(sample))]
     # A file that the model was fitted to keeps its sample.
-    return [
-        Region(sample=index, selection=listed.selection)
-        for index, listed in enumerate(model.content.samples)
-        if source.file.identity in listed.files
+    identity = source.file.identity
+    regions = [
+        Region(sample=index, selection=own.selection, group=own.groups.get(identity, Selection()))
+        for index, own in enumerate(model.content.samples)
+        if identity in own.files
     ] or list(model.content.recipe.regions)
+    return [Region(sample=regions[0].sample if len(regions) == 1 else -1)] if all_jets else regions
 
 
 def apply_model(
@@ -73,6 +77,7 @@ def apply_model(
     *,
     sample: str | None = None,
     reading: dict[str, Any] | None = None,
+    all_jets: bool = False,
     smearing: bool = True,
     trusted: bool = False,
     threads: int | None = None,
@@ -87,6 +92,7 @@ def apply_model(
         output: The friends go to its subfolder `friends`.
         sample: The model's sample whose gluon fraction applies.
         reading: Keys of a config's `input`, such as `jets`, that replace the model's.
+        all_jets: Leaves out the model's selection, and so needs none of its columns.
         smearing: If false, a model's smearing is left out.
         trusted: Lets the model's selection run any C++, and not only compute on columns.
         threads: By default, all usable cores.
@@ -103,12 +109,17 @@ def apply_model(
     folder = Path(output).expanduser().absolute()
     check_places(paths, [folder / "friends"])
 
-    work = {"points": tuple(dict.fromkeys(model.points)), "features": model.is_calibrated}
-    recipe = model.content.recipe.model_copy(update=work | ({} if smearing else {"smearing": 0}))
+    work: dict[str, Any] = {
+        "points": tuple(dict.fromkeys(model.points)),
+        "features": model.is_calibrated,
+    }
+    work |= {} if smearing else {"smearing": 0}
+    recipe = model.content.recipe.for_constituents.model_copy(update=work)
+    selection = Selection() if all_jets else model.content.recipe.selection
     stated = {key: value for key, value in (reading or {}).items() if value is not None}
     needs = Needs(
         Reading(**dict(model.content.reading) | stated),
-        expressions=expressions(recipe.selection),
+        cuts=selection.expressions,
         charged_only=recipe.charged_only,
         inherited=tuple(key for key in Reading.model_fields if key not in stated),
     )
@@ -122,17 +133,36 @@ def apply_model(
             if source.file.identity not in known or source.file.jets != model.content.reading.jets:
                 _check_radius(source, model, stated.get("radius"))
         replaced_friends(folder, sources, model.digest)  # to refuse before the work
-        regions = [(source, _regions(model, source, sample)) for source in sources]
-        records = measure(regions, recipe, workers, stage / "records", trusted=trusted)
+        regions = [tuple(_regions(model, source, sample, all_jets)) for source in sources]
+        chosen = [
+            {
+                NOMINAL: SelectionRecipe(
+                    selection=selection, regions=own, skip_bad_jets=recipe.skip_bad_jets
+                )
+            }
+            for own in regions
+        ]
+        records = measure(
+            list(zip(sources, chosen, strict=True)),
+            recipe,
+            workers,
+            stage / "records",
+            trusted=trusted,
+        )
         tagger = Tagger(model.text, model.digest, model.points)
         tally = write_friends(records, tagger, stage, workers)
         friends = add_friends(folder, stage, sources, model.digest)
 
     notes = []
-    if not sample and any(region.sample < 0 for _, listed in regions for region in listed):
+    if not sample and any(region.sample < 0 for listed in regions for region in listed):
         notes.append(
             "qg_pQuark assumes the gluon fraction of the model's samples together; --sample "
             f"takes that of one ({', '.join(model.samples)}). qg_llr is the same either way."
+        )
+    if all_jets:
+        notes.append(
+            "qg_pQuark assumes the gluon fraction of the jets that the model selected. For other "
+            "jets use qg_llr, or fit their own fraction with fit.model."
         )
     if recipe.smearing:
         notes.append(

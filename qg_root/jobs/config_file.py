@@ -12,10 +12,13 @@ from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from qg_root.inputs.paths import absolute
-from qg_root.schema.config import Config, Section
+from qg_root.schema.config import Config
+from qg_root.schema.dataset import Group, Input
 from qg_root.schema.errors import UserError, suggest
+from qg_root.schema.section import Section
 
 T = TypeVar("T", bound=Section)
+F = TypeVar("F", Input, Group)
 
 ConfigSource = Config | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -35,20 +38,23 @@ def load_config(source: ConfigSource) -> Config:
     return anchored(validate(Config, _parse(path), str(path)), path.absolute().parent)
 
 
-def anchored(config: Config, folder: Path) -> Config:
-    def anchor_files(files: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(absolute(name, folder) for name in files)
+def _anchored_files(section: F, folder: Path) -> F:
+    """With those of its samples, groups and alternatives."""
+    found: dict[str, Any] = {"files": tuple(absolute(name, folder) for name in section.files)}
+    for key in {"samples", "groups", "alternatives"} & type(section).model_fields.keys():
+        found[key] = {k: _anchored_files(own, folder) for k, own in getattr(section, key).items()}
+    return section.model_copy(update=found)
 
-    samples = {
-        name: sample.model_copy(update={"files": anchor_files(sample.files)})
-        for name, sample in config.input.samples.items()
-    }
-    files = {"files": anchor_files(config.input.files), "samples": samples}
+
+def anchored(config: Config, folder: Path) -> Config:
     if "://" in config.output:
         raise UserError(f"output: {config.output} is a URL; give a folder on a mounted disk")
+    model = config.fit.model and absolute(config.fit.model, folder, pattern=False)
     return config.model_copy(
         update={
-            "input": config.input.model_copy(update=files),
+            "input": _anchored_files(config.input, folder),
+            "simulation": config.simulation and _anchored_files(config.simulation, folder),
+            "fit": config.fit.model_copy(update={"model": model}),
             "output": absolute(config.output, folder, pattern=False),
         }
     )

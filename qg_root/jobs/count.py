@@ -32,12 +32,11 @@ def count_job(config: ConfigSource, *, client: Any = None, progress: Progress = 
         if point == "auto":
             point = SoftDrop()
             job.notes.append(f"Only a fit can choose the SoftDrop point, so this is at {point}.")
-        records, binning = job.record([point])
+        records, binning = job.record(job.recipe([point]))
         tally = write_friends(records, None, job.folder.stage, job.workers)
 
-        data = sample_histograms(records, binning, [0] * len(binning.bins), job.split, job.workers)
-        histograms = [(bin, point, data[index]) for index, bin in enumerate(binning.bins)]
-        write_root_file(job.folder.stage, histograms, job.samples)
+        columns = [0] * len(binning.bins)
+        data, varied = sample_histograms(records, binning, columns, job.split, job.workers)
         bins = []
         for index, bin in enumerate(binning.bins):
             samples = bin_samples(binning, index)
@@ -46,6 +45,7 @@ def count_job(config: ConfigSource, *, client: Any = None, progress: Progress = 
             bins.append(BinResult(pt=bin.pt, abs_y=bin.abs_y, softdrop=point, samples=samples))
         content = job_results(job, records, bins)
         content.jets = jets_by_status(tally)
+        write_root_file(job.folder.stage, content, data, varied)
         results = Results(content)
         results.save(job.folder.stage)
     return results

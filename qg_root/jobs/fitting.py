@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from qg_root.jobs.job import Job
-from qg_root.jobs.tagger_fit import add_taggers, known_fractions
+from qg_root.jobs.tagger_fit import add_taggers, known_fractions, varied_jets
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
 from qg_root.models.calibrated.fit import Calibration
 from qg_root.processors.histograms import TRAIN, Summary
@@ -41,8 +41,9 @@ def fit_bins(job: Job, records: Records, summary: Summary) -> Fitted:
     fitted = scan_bins(job, records, summary)
     if job.config.fit.tagger == "calibrated":
         sum_w = summary.binning.weights.sum_w[..., 0]
-        known = known_fractions(job.config, summary.binning.bins)
-        fits, calibration = add_taggers(job, summary.subsample, fitted.fits, sum_w, known)
+        known = known_fractions(job.config.fit.known_fractions, job.samples, summary.binning.bins)
+        varied = varied_jets(job, records, summary.binning)
+        fits, calibration = add_taggers(job, summary.subsample, fitted.fits, sum_w, known, varied)
         fitted = replace(fitted, fits=fits, calibration=calibration)
     fitted = complete_bins(job, fitted)
     drowned = {jet.bin for jet in job.heavy_jets}

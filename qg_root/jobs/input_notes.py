@@ -52,6 +52,8 @@ def input_doubts(records: Records) -> list[Doubt]:
 def _way(source: Source, radius: float) -> str:
     option, (unit, jet_unit) = source.option, source.units
     named = f"{option.jets}, " if option.jets not in (None, "jet") else ""
+    if option.columns.link == "none":
+        return f"{option.jets or 'jets'} without constituents, in {jet_unit}"
     parts = [f"{option.name} ({named}R = {source.radius or radius:g})"]
     parts += [f"in {unit}" if unit == jet_unit else f"constituents in {unit}, jets in {jet_unit}"]
     if option.stored_weighted:
@@ -72,6 +74,7 @@ def settled(sources: Sequence[Source], radius: float) -> list[str]:
     for way, alike in ways.items():
         which = "" if len(ways) == 1 else f" {len(alike)} of {len(sources)} files"
         ratios = np.concatenate([source.pt_ratios for source in alike])
+        ratios = ratios if alike[0].option.columns.constituents else ratios[:0]
         sums = f" Constituents sum to {np.median(ratios):.3f} of the pT." if ratios.size else ""
         sentences.append(f"Read{which} as {way}.{sums}")
     taken = {source.option.jets for source in sources}

@@ -8,8 +8,9 @@ from qg_root.jobs.job import Job
 from qg_root.models.bin_fit import BinFit
 from qg_root.outputs.model_file import Model
 from qg_root.processors.records import Records
-from qg_root.schema.config import Columns
-from qg_root.schema.model import ModelBin, ModelDocument, ModelSample, Region
+from qg_root.schema.dataset import Selection
+from qg_root.schema.model import ModelBin, ModelDocument, ModelSample, Recipe, Region
+from qg_root.schema.reading import Columns
 
 C = TypeVar("C", bound=Columns)
 
@@ -20,7 +21,7 @@ def _unlabelled(columns: C) -> C:
     return columns.model_copy(update={"jets": jets})
 
 
-def _describe_bin(fit: BinFit) -> ModelBin:
+def describe_bin(fit: BinFit) -> ModelBin:
     return ModelBin(
         pt=fit.bin.pt,
         abs_y=fit.bin.abs_y,
@@ -32,30 +33,34 @@ def _describe_bin(fit: BinFit) -> ModelBin:
     )
 
 
-def make_model(job: Job, records: Records, fits: Sequence[BinFit]) -> Model:
+def make_model(job: Job, records: Records, bins: Sequence[ModelBin]) -> Model:
     source = max(records.sources, key=lambda source: source.file.entries > 0)
     # Where all files hold the same samples, a selection tells a new jet's sample. Else nothing can.
-    regions = [job.regions[source.file.path] for source in records.sources]
+    regions = [
+        [part.region(own).model_copy(update={"weight": ""}) for part in job.parts[own.file.path]]
+        for own in records.sources
+    ]
     shared = regions[0] if all(own == regions[0] for own in regions) else [Region(sample=-1)]
-    charges = any(fit.lund and fit.lund.without_charge for fit in fits)
+    charges = any(bin.lund and bin.lund.without_charge for bin in bins)
     recipe = {
         "points": (),
         "features": False,
-        "extras": (),
+        "selection": job.config.selection,
         "charges": charges,
         "regions": tuple(shared),
     }
+    groups: list[dict[str, Selection]] = [{} for _ in job.samples]
+    for each, listed in zip(records.sources, regions, strict=True):
+        for region in listed:
+            groups[region.sample][each.file.identity] = region.group
     samples = [
         ModelSample(
             name=name,
             selection=sample.selection,
-            files=[
-                source.file.identity
-                for source, own in zip(records.sources, regions, strict=True)
-                if any(region.sample == index for region in own)
-            ],
+            files=list(own),
+            groups={identity: group for identity, group in own.items() if group != Selection()},
         )
-        for index, (name, sample) in enumerate(job.config.input.named_samples.items())
+        for (name, sample), own in zip(job.config.input.named_samples.items(), groups, strict=True)
     ]
     reading = source.file.reading
     columns = reading.columns and _unlabelled(reading.columns)
@@ -65,9 +70,9 @@ def make_model(job: Job, records: Records, fits: Sequence[BinFit]) -> Model:
             jet_radius=job.jet_radius,
             reading=reading.model_copy(update={"jets": source.file.jets, "columns": columns}),
             layout=_unlabelled(source.layout),
-            recipe=records.recipe.model_copy(update=recipe),
+            recipe=Recipe(**dict(records.recipe) | recipe),
             test_fraction=job.config.fit.test_fraction,
             samples=samples,
-            bins=[_describe_bin(fit) for fit in fits],
+            bins=list(bins),
         )
     )

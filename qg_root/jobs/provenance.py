@@ -67,7 +67,7 @@ def _weight_doubts(job: Job) -> list[Doubt]:
 
 
 def _describe_input(job: Job, source: Source) -> InputFile:
-    file, option = source.file, source.option
+    file, option, parts = source.file, source.option, job.parts[source.file.path]
     return InputFile(
         path=without_credentials(file.path),
         identity=file.identity,
@@ -77,14 +77,17 @@ def _describe_input(job: Job, source: Source) -> InputFile:
         jets=file.jets,
         puppi=option.puppi or option.stored_weighted,
         units=source.units[0],
-        weight=option.weight,
+        weight=", ".join(filter(None, dict.fromkeys(part.weight(source) for part in parts)))
+        or None,
         labels=option.columns.jets.flavour,
-        samples=[job.samples[region.sample] for region in job.regions[file.path]],
+        samples=[job.samples[part.sample] for part in parts],
         friend=f"friends/{source.friend}",
     )
 
 
-def new_results(command: str, output: str, radius: float, bins: list[BinResult]) -> ResultsDocument:
+def new_results(
+    command: str, output: str, radius: float | None, bins: list[BinResult]
+) -> ResultsDocument:
     versions = {name: version(name) for name in ("qg_root", "numpy", "scipy", "emcee")} | {
         "python": platform.python_version(),
         "ROOT": native.io.ROOT,

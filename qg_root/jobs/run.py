@@ -1,18 +1,20 @@
 """`qg-root run`: ntuples ─► records ─► histograms ─► fits ─► model.json ─► friends ─► report."""
 
+from dataclasses import replace
 from typing import Any
 
-from qg_root.jobs.bin_results import describe_bins
 from qg_root.jobs.config_file import ConfigSource, load_config
-from qg_root.jobs.fitting import fit_bins
+from qg_root.jobs.distributions import pure_distributions
 from qg_root.jobs.job import Job, open_job
-from qg_root.jobs.make_model import make_model
 from qg_root.jobs.provenance import jets_by_status, job_results
 from qg_root.jobs.run_results import add_tagger_results, add_validation
+from qg_root.jobs.training import train
 from qg_root.outputs.results import Results
 from qg_root.outputs.root_file import write_root_file
+from qg_root.outputs.tables import write_tables
 from qg_root.processors.histograms import sample_histograms
-from qg_root.processors.tagging import Tagger, write_friends
+from qg_root.processors.tagging import write_friends
+from qg_root.report.measurements import measurements
 from qg_root.report.page import write_report
 from qg_root.schema.errors import UserError
 from qg_root.schema.results import ResultsDocument
@@ -38,30 +40,25 @@ def run_job(config: ConfigSource, *, client: Any = None, progress: Progress = si
     with open_job(settings, "run", client, progress) as job:
         results = Results(_fit_and_tag(job))
         results.save(job.folder.stage)
-        write_report(results.content, job.folder.stage, progress)
+        write_tables(measurements(results.content), job.folder.stage)
+        write_report(results.content, job.folder.stage, job.workers.compute)
     return results
 
 
 def _fit_and_tag(job: Job) -> ResultsDocument:
-    # Features are recorded for either tagger, so that a change of fit reads no constituents.
-    records, summary = job.measure(job.points, features=True)
-    fitted = fit_bins(job, records, summary)
-    model = make_model(job, records, fitted.fits)
-    tagger = Tagger(model.text, model.digest, model.points, len(job.samples), job.split)
+    trained = train(job)
+    model, records, binning = trained.model, trained.records, trained.summary.binning
+    tagger = replace(trained.tagger, samples=len(job.samples), split=job.split)
     tally = write_friends(records, tagger, job.folder.stage, job.workers)
     assert tally.tags
-
     (job.folder.stage / "model.json").write_text(model.text)
-    chosen = [fit.chosen for fit in fitted.fits]
-    data = sample_histograms(records, summary.binning, chosen, job.split, job.workers)
-    write_root_file(
-        job.folder.stage,
-        [(fit.bin, fit.point, data[index]) for index, fit in enumerate(fitted.fits)],
-        job.samples,
-        [fit.roofit.fit for fit in fitted.fits if fit.roofit],
-    )
-    results = job_results(job, records, describe_bins(fitted))
+
+    distributions = pure_distributions(job, trained)
+    results = job_results(job, records, trained.bins)
     results.model, results.jets = model.digest, jets_by_status(tally)
-    add_tagger_results(results, job, fitted)
-    add_validation(results, fitted, tally.tags)
+    results.distributions = distributions
+    add_tagger_results(results, trained)
+    add_validation(results, binning, tally.tags)
+    histograms = sample_histograms(records, binning, trained.columns, job.split, job.workers)
+    write_root_file(job.folder.stage, results, *histograms, trained.roofits)
     return results

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from qg_root.jobs.distributions import pure_distributions
-from qg_root.jobs.fitting import Fitted
-from qg_root.jobs.job import Job
+from qg_root.jobs.training import Trained
+from qg_root.models.binning import Binning
 from qg_root.models.calibrated.fractions import Fractions
 from qg_root.models.validation import validate_tags
 from qg_root.processors.tally import TagHistograms
@@ -24,8 +23,8 @@ def _covariance(fractions: Fractions) -> Covariance:
     )
 
 
-def add_tagger_results(results: ResultsDocument, job: Job, fitted: Fitted) -> None:
-    for bin, fit in zip(results.bins, fitted.fits, strict=True):
+def add_tagger_results(results: ResultsDocument, trained: Trained) -> None:
+    for bin, fit in zip(results.bins, trained.model.content.bins, strict=True):
         bin.lund, bin.poisson = fit.lund, fit.poisson
         if fit.lund:
             for sample, own, judged in zip(
@@ -33,18 +32,20 @@ def add_tagger_results(results: ResultsDocument, job: Job, fitted: Fitted) -> No
             ):
                 sample.gluon_fraction, sample.fit = own, judged
                 sample.flags = judged.flags if judged else ["not_fitted"] * bool(sample.jets)
-    results.distributions = pure_distributions(job, fitted)
-    if (calibration := fitted.calibration) and (fractions := calibration.fractions):
+    if (calibration := trained.calibration) and (fractions := calibration.fractions):
         results.features, results.ties = calibration.features, calibration.ties
         results.covariance = _covariance(fractions)
-        sum_w = np.abs(fitted.summary.binning.weights.sum_w[fractions.bin, fractions.sample, 0])
+        sum_w = np.abs(trained.summary.binning.weights.sum_w[fractions.bin, fractions.sample, 0])
+        for entry, (index, number) in enumerate(fractions.by_entry):
+            shifts = {name: float(own[entry]) for name, own in fractions.shifts.items()}
+            results.bins[index].samples[number].fraction_shifts = shifts or None
         for index in np.unique(fractions.sample):
             overall = fractions.average(sum_w * (fractions.sample == index))
             results.samples[index].gluon_fraction = overall
 
 
-def add_validation(results: ResultsDocument, fitted: Fitted, tally: TagHistograms) -> None:
-    scales, totals = fitted.summary.binning.weights.effective_scale, tally.in_bin(0).scaled(0)
+def add_validation(results: ResultsDocument, binning: Binning, tally: TagHistograms) -> None:
+    scales, totals = binning.weights.effective_scale, tally.in_bin(0).scaled(0)
     for index, bin in enumerate(results.bins):
         tags = tally.in_bin(index)
         totals += tags

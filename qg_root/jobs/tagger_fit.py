@@ -1,7 +1,7 @@
 """Hands a job's drawn jets to the calibrated tagger's fit, without their labels."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +10,15 @@ from threadpoolctl import threadpool_limits
 from qg_root import native
 from qg_root.jobs.job import Job
 from qg_root.models.bin_fit import BinFit
-from qg_root.models.binning import Bin
+from qg_root.models.binning import Bin, Binning
+from qg_root.models.calibrated.constraints import Known
 from qg_root.models.calibrated.demixing import tags
-from qg_root.models.calibrated.fit import Calibration, Known, fit_taggers
-from qg_root.models.calibrated.prior import Ensemble
+from qg_root.models.calibrated.fit import Calibration, fit_taggers
 from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats, Histogram
-from qg_root.processors.histograms import Subsample, fill
-from qg_root.schema.config import Config
+from qg_root.processors.histograms import Subsample, draw_subsample, fill
+from qg_root.processors.records import Records
+from qg_root.schema.config import KnownFraction
 from qg_root.schema.errors import UserError
 from qg_root.schema.tagger import CalibratedTagger
 
@@ -37,16 +38,18 @@ def training_jets(subsample: Subsample, radius: float) -> TrainingJets:
     )
 
 
-def known_fractions(config: Config, bins: Sequence[Bin]) -> list[Known]:
-    names, found = list(config.input.named_samples), []
-    for known in config.fit.known_fractions:
+def known_fractions(
+    stated: Sequence[KnownFraction], names: Sequence[str], bins: Sequence[Bin]
+) -> list[Known]:
+    found = []
+    for known in stated:
         limits = np.array([known.pt, known.abs_y])
         edges = np.array([(bin.pt, bin.abs_y) for bin in bins])
         inside = ((edges[..., 0] >= limits[:, 0]) & (edges[..., 1] <= limits[:, 1])).all(1)
         touched = ((edges[..., 0] < limits[:, 1]) & (edges[..., 1] > limits[:, 0])).all(1)
         if not inside.any() or (touched != inside).any():
             raise UserError(
-                f"fit.known_fractions: the ranges of the fraction {known.value:g} hold no whole "
+                f"the ranges of the stated fraction {known.value:g} hold no whole "
                 "bin, or cut through one; give their ends among the edges in bins.pt and bins.abs_y"
             )
         sample = names.index(known.sample) if known.sample else 0
@@ -67,28 +70,54 @@ def _nsd_by_class(tagger: CalibratedTagger, subsample: Subsample, radius: float)
     return Histogram(*np.moveaxis(sums.reshape(3, 2, *sums.shape[1:]), 2, 0))
 
 
+def fitted_jets(
+    job: Job, subsample: Subsample, *, everything: bool = False
+) -> tuple[Subsample, TrainingJets]:
+    """Those that are not held out, or `everything`."""
+    # Sums in one order give one result, whatever the order of the files and the number of cores.
+    rows = np.lexsort((subsample.jets["pt"], subsample.jets["event_key"]))
+    subsample = subsample[rows if everything else rows[~subsample.held_out[rows]]]
+    return subsample, training_jets(subsample, job.jet_radius)
+
+
+def varied_jets(
+    job: Job, records: Records, binning: Binning, *, everything: bool = False
+) -> Iterator[tuple[str, TrainingJets]]:
+    """One variation at a time, since each takes as much memory as the nominal jets."""
+    for name in records.variations:
+        subsample = draw_subsample(records.varied(name), binning, job.split, job.workers)
+        yield name, fitted_jets(job, subsample, everything=everything)[1]
+
+
+def calibrate_bins(
+    job: Job,
+    jets: TrainingJets,
+    bins: Sequence[Bin],
+    sum_w: Floats,
+    known: Sequence[Known] = (),
+    varied: Iterable[tuple[str, TrainingJets]] = (),
+) -> Calibration:
+    """`sum_w` is the weight of all jets as (bin, sample)."""
+    settings = job.config.fit
+    charged = jets.features[:, native.core.FEATURES.index("sqrt_charged")]
+    if settings.features == "all" and ((charged < 0).any() or not charged.any()):
+        settings = settings.model_copy(update={"features": "no_charge"})
+        job.note(NO_CHARGE)
+    with _LIMITING, threadpool_limits(1):
+        return fit_taggers(jets, bins, sum_w, settings, known, None, varied, job.workers.compute)
+
+
 def add_taggers(
     job: Job,
     subsample: Subsample,
     fits: Sequence[BinFit],
     sum_w: Floats,
     known: Sequence[Known] = (),
-    ensemble: Ensemble | None = None,
+    varied: Iterable[tuple[str, TrainingJets]] = (),
 ) -> tuple[tuple[BinFit, ...], Calibration]:
-    """Fit the calibrated tagger to the subsample's training jets, and let it choose the point.
-
-    `sum_w` is the weight of all jets as (bin, sample).
-    """
-    # Sums in one order give one result, whatever the order of the files and the number of cores.
-    rows = np.lexsort((subsample.jets["pt"], subsample.jets["event_key"]))
-    subsample = subsample[rows[~subsample.held_out[rows]]]
-    jets, settings = training_jets(subsample, job.jet_radius), job.config.fit
-    charged = jets.features[:, native.core.FEATURES.index("sqrt_charged")]
-    if settings.features == "all" and ((charged < 0).any() or not charged.any()):
-        settings = settings.model_copy(update={"features": "no_charge"})
-        job.note(NO_CHARGE)
-    with _LIMITING, threadpool_limits(1):
-        found = fit_taggers(jets, [fit.bin for fit in fits], sum_w, settings, known, ensemble)
+    """Fit the calibrated tagger to the subsample's training jets, and let it choose the point."""
+    subsample, jets = fitted_jets(job, subsample)
+    found = calibrate_bins(job, jets, [fit.bin for fit in fits], sum_w, known, varied)
     done = [
         replace(fit, lund_problem=tagger)
         if isinstance(tagger, str)

@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from qg_root.models.histogram import Floats, Histogram
-from qg_root.schema.config import NO_LIMIT, Bins
+from qg_root.schema.config import Bins
+from qg_root.schema.section import NO_LIMIT
 
 PT_EDGES = (
     *(0, 5, 7, 10, 14, 20, 30, 40, 55, 75, 100, 140, 200, 300, 400, 550, 750),

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 JET: np.dtype[np.void]
 TAG: np.dtype[np.void]
+FEATURE_STEP: float
 MODEL_FORMAT: int
 STATUSES: tuple[str, ...]
 FEATURES: tuple[str, ...]
@@ -32,7 +33,9 @@ class FlatJets:
         coordinates: Coordinates,
         charged: ArrayLike | None = None,
     ) -> None: ...
-    def count(self, recipe: str) -> tuple[NDArray[np.int16], NDArray[np.float32]]: ...
+    def count(
+        self, recipe: str, event_keys: ArrayLike | None = None
+    ) -> tuple[NDArray[np.int16], NDArray[np.float32]]: ...
     def history(self, jet: int, engine: str) -> NDArray[np.void]: ...
 
 class Model:
@@ -45,6 +48,11 @@ class Model:
 def tag_calibrated(
     tagger: str, jets: NDArray[np.void], features: ArrayLike
 ) -> NDArray[np.void]: ...
+def combine(
+    entries: NDArray[np.void], jets: NDArray[np.void], choices: NDArray[np.void]
+) -> NDArray[np.void]: ...
+def rapidity(pt: ArrayLike, eta: ArrayLike, mass: ArrayLike) -> NDArray[np.float64]: ...
+def mix(key: ArrayLike, value: ArrayLike) -> NDArray[np.uint64]: ...
 def find_bins(jets: NDArray[np.void], edges: Sequence[Sequence[float]]) -> NDArray[np.int64]: ...
 def fill_histograms(
     cell: ArrayLike, counts: ArrayLike, weight: ArrayLike, cells: int, length: int

@@ -11,16 +11,22 @@ FRIEND_FORMAT: int
 class JetTable(TypedDict):
     entries: NDArray[np.void]
     jets: NDArray[np.void]
-    counts: NDArray[np.int16 | np.int8]
+    counts: NDArray[np.int16]
     features: NDArray[np.float32]
-    extras: NDArray[np.float32]
     found: NDArray[np.float32]
+
+@type_check_only
+class Choices(TypedDict):
+    choices: NDArray[np.void]
+    extras: NDArray[np.float32]
 
 class FileInfo:
     tree: str
     identity: str
     entries: int
     columns: dict[str, str]
+    trees: list[str]
+    clusters: list[int]
 
 class EntryRange:
     def __init__(self, path: str, tree: str, identity: str, begin: int, end: int) -> None: ...
@@ -49,7 +55,9 @@ class FriendSource:
     ) -> None: ...
 
 class Histogram:
-    def __init__(self, name: str, title: str, sum_w: ArrayLike, sum_w2: ArrayLike) -> None: ...
+    def __init__(
+        self, name: str, title: str, sum_w: ArrayLike, sum_w2: ArrayLike, edges: ArrayLike = ...
+    ) -> None: ...
 
 class MixtureFit:
     pi_g: float
@@ -61,7 +69,18 @@ class MixtureFit:
 def inspect(path: str, tree: str) -> FileInfo: ...
 def probe(range: EntryRange, layout: str, recipe: str) -> NDArray[np.void]: ...
 def prepare(range: EntryRange, layout: str, recipe: str, trusted: bool) -> bool: ...
-def measure(range: EntryRange, layout: str, recipe: str, trusted: bool) -> JetTable: ...
+def measure(
+    range: EntryRange, layout: str, recipe: str, selections: Sequence[str], trusted: bool
+) -> tuple[JetTable, list[Choices]]: ...
+def select(
+    range: EntryRange,
+    layout: str,
+    selections: Sequence[str],
+    trusted: bool,
+    entries: NDArray[np.void],
+    jets: NDArray[np.void],
+) -> list[Choices]: ...
+def sum_column(range: EntryRange, name: str) -> float: ...
 def write_friend(
     path: str,
     source: FriendSource,

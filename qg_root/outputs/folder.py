@@ -14,15 +14,26 @@ from qg_root import native
 from qg_root.inputs.paths import check_for_root, is_url
 from qg_root.outputs.locks import locked
 from qg_root.outputs.ownership import DOCUMENTS, documents, own_documents, write_manifest
+from qg_root.processors.cache import outdated
 from qg_root.schema.errors import UserError
 from qg_root.support.files import writing_to
 from qg_root.support.stopping import publishing
 
 WORK = ".qg_root"  # the locks, the cache and the stage
 #: The commands that write in the top folder, and what. Others get a subfolder of their name.
-IN_TOP_FOLDER = {"run": DOCUMENTS, "count": ("histograms.root", "results.json")}
+IN_TOP_FOLDER = {
+    "count": ("histograms.root", "results.json"),
+    "run": (
+        "histograms.root",
+        "results.json",
+        "model.json",
+        "report.html",
+        "hepdata/submission.yaml",
+    ),
+    "calibrate": ("scale_factors.json", "results.json", "report.html", "hepdata/submission.yaml"),
+}
 IN_SUBFOLDER = ("results.json", "report.html")
-WRITTEN = ("friends", "figures", *DOCUMENTS)
+WRITTEN = ("friends", "figures", "tables", "hepdata", *DOCUMENTS)
 PUBLISHING_SECONDS = 900  # the longest wait for other jobs to move their files in
 
 
@@ -35,7 +46,7 @@ class OutputFolder:
     kept: set[Path] = field(default_factory=set)
 
     def keep(self, cached: Iterable[Path]) -> None:
-        """Cached files that are not kept are dropped when the job succeeds."""
+        """Other cached files of the same inputs are dropped when the job succeeds."""
         self.kept.update(cached)
 
     def own_files(self) -> list[Path]:
@@ -148,7 +159,7 @@ def _publish(folder: OutputFolder) -> None:
         # It lists both, so that it is true however far a killed job got.
         write_manifest(folder.path, own_documents(folder.path) + written)
         replace_files(folder.path, folder.own_files(), new)
-    for cached in set(folder.cache.glob("*.npz*")) - folder.kept:
+    for cached in outdated(folder.cache.glob("*.npz*"), folder.kept):
         cached.unlink()
 
 

@@ -13,7 +13,12 @@ from pathlib import Path
 
 from qg_root.support.files import whole_file
 
-DOCUMENTS = ("histograms.root", "model.json", "results.json", "report.html")
+DOCUMENTS = (
+    *("histograms.root", "model.json", "results.json", "report.html"),
+    *("scale_factors.json", "scale_factors_label_free.json"),
+)
+#: Those that the report names.
+ATTACHMENTS = ("figures/*.pdf", "tables/*.csv", "tables/*.tex", "hepdata/*.yaml")
 MANIFEST = ".qg_root/written.json"
 
 
@@ -47,7 +52,8 @@ def _is_histogram_file(path: Path) -> bool:
             names = file.keys(cycle=False)
     except (OSError, ValueError, uproot.DeserializationError):
         return False
-    ours = r"nSD_bin\d+(_sample\d+)?(_train|_test)?|workspace_bin\d+|ProcessID\d+"
+    ours = r"nSD_bin\d+(_sample\d+)?(_train|_test|_\w+_(up|down))?|ProcessID\d+"
+    ours += r"|(workspace|quark_\w*|gluon_\w*)_bin\d+"
     return b"qg_root" in _head(path) and all(re.fullmatch(ours, name) for name in names)
 
 
@@ -59,6 +65,8 @@ def _head(path: Path) -> bytes:
 def _is_recognised(path: Path, folder: Path) -> bool:
     if path.suffix == ".root":
         return _is_histogram_file(path)
+    if path.name.startswith("scale_factors") and path.suffix == ".json":
+        return b'"description": "qg_root scale factors' in _head(path)
     if path.suffix == ".json":
         return f'"kind": "qg_root {path.stem}"'.encode() in _head(path)
     if path.suffix == ".html":
@@ -67,13 +75,14 @@ def _is_recognised(path: Path, folder: Path) -> bool:
     return (
         report.is_file()
         and _is_recognised(report, folder)
-        and f"figures/{path.name}".encode() in report.read_bytes()
+        and f"{path.parent.name}/{path.name}".encode() in report.read_bytes()
     )
 
 
 def documents(folder: Path) -> list[Path]:
     """The files that have the names of a job's outputs, friends apart."""
-    named = [*(folder / name for name in DOCUMENTS), *sorted(folder.glob("figures/*.pdf"))]
+    named = [folder / name for name in DOCUMENTS]
+    named += sorted(path for pattern in ATTACHMENTS for path in folder.glob(pattern))
     return [path for path in named if path.is_file()]
 
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import io
+import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,11 +15,13 @@ from numpy.typing import NDArray
 
 from qg_root import native
 from qg_root.native import prefix
+from qg_root.processors.packing import pack, unpack
 from qg_root.schema.errors import without_credentials
 from qg_root.schema.record import plain, to_json
 from qg_root.support.files import whole_file
 
 CHECKSUM_BYTES = 4
+WORTH_PACKING = 1000  # values
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class Task:
     begin: int
     end: int
     layout: str  # `qg::Layout`, as JSON
-    recipe: str  # `qg::Recipe`, as JSON
-    trusted: bool = True  # whether the recipe's expressions may hold any C++
+    recipe: str  # `qg::ConstituentRecipe`, as JSON
+    trusted: bool = True  # whether expressions may hold any C++
 
     @property
     def arguments(self) -> tuple["native.io.EntryRange", str, str]:
@@ -67,7 +70,8 @@ class Stored:
         # A renewed token leads to the same file.
         given = plain(task) | {"path": without_credentials(task.path)}
         key = hashlib.sha256(to_json([build(), work, given]).encode()).hexdigest()
-        return cls(folder / f"{key[:32]}.npz")
+        origin = hashlib.sha256(os.fsencode(given["path"])).hexdigest()
+        return cls(folder / f"{origin[:16]}-{key[:32]}.npz")
 
     def is_whole(self) -> bool:
         try:
@@ -79,11 +83,30 @@ class Stored:
 
     def save(self, arrays: Mapping[str, Any]) -> None:
         content = io.BytesIO()
-        np.savez(content, **arrays)
+        parts: dict[str, Any] = {}
+        for name, rows in arrays.items():
+            large = np.size(rows) > WORTH_PACKING
+            parts |= {name: rows[:0], f"{name}.packed": pack(rows)} if large else {name: rows}
+        np.savez(content, **parts)
         content.write(_checksum(content.getbuffer()))
         with whole_file(self.path) as partial:
             partial.write_bytes(content.getbuffer())
 
     def load(self, *names: str) -> list[NDArray[Any]]:
         with np.load(self.path) as arrays:
-            return [arrays[name] for name in names]
+            return [
+                unpack(arrays[f"{name}.packed"], arrays[name])
+                if f"{name}.packed" in arrays.files
+                else arrays[name]
+                for name in names
+            ]
+
+
+def outdated(cached: Iterable[Path], used: set[Path]) -> list[Path]:
+    """What a job has not used of its own inputs' files. Other inputs may be listed again."""
+    origins = {path.name.partition("-")[0] for path in used}
+    return [
+        path
+        for path in cached
+        if path not in used and ("-" not in path.name or path.name.lstrip(".")[:16] in origins)
+    ]

@@ -38,6 +38,9 @@ class Workers:
     def track(self, stage: str, items: Sequence[T]) -> Iterator[T]:
         return track(self.progress, stage, items)
 
+    def compute(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        return map(task, self.track(stage, items))
+
     def map(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """In the order of `items`, so that sums do not depend on who finishes first."""
         return cast("Iterator[R]", self.attempt(stage, task, items, skip_bad=False))

@@ -14,7 +14,7 @@ from qg_root.models.binning import Bin, Binning, Census, choose_bins, finest_bin
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.validation import FLAVOURS, flavour_class
 from qg_root.native import Rows
-from qg_root.processors.cache import Stored
+from qg_root.processors.chunks import Record
 from qg_root.processors.executor import Workers
 from qg_root.processors.records import Records
 from qg_root.schema.config import Bins
@@ -42,7 +42,7 @@ def find_bins(jets: Rows, bins: Sequence[Bin]) -> NDArray[np.int64]:
     return np.asarray(native.core.find_bins(jets, [b.edges for b in bins]))
 
 
-def _census(record: Stored, bins: tuple[Bin, ...], samples: int) -> Census:
+def _census(record: Record, bins: tuple[Bin, ...], samples: int) -> Census:
     (jets,) = record.load("jets")
     found = find_bins(jets, bins)
     inside, shape, cell = found >= 0, (len(bins), samples), (found, jets["sample"])
@@ -57,9 +57,16 @@ def _census(record: Stored, bins: tuple[Bin, ...], samples: int) -> Census:
     )
 
 
-def bin_jets(records: Records, settings: Bins, samples: int, workers: Workers) -> Binning:
-    task = partial(_census, bins=finest_bins(settings), samples=samples)
-    return choose_bins(settings, reduce(add, workers.map("Choosing bins", task, records.stored)))
+def bin_jets(
+    records: Records, bins: Bins | Sequence[Bin], samples: int, workers: Workers
+) -> Binning:
+    """In the bins that are given, or in those that the settings and the jets lead to."""
+    fine = finest_bins(bins) if isinstance(bins, Bins) else tuple(bins)
+    task = partial(_census, bins=fine, samples=samples)
+    census = reduce(add, workers.map("Choosing bins", task, records.stored))
+    if isinstance(bins, Bins):
+        return choose_bins(bins, census)
+    return Binning(fine, census.jets, census.weights)
 
 
 @dataclass(frozen=True)
@@ -105,27 +112,44 @@ class Split:
 
 
 def _summarise(
-    record: Stored, binning: Binning, rates: Floats, split: Split, labels: bool
+    record: Record, binning: Binning, shares: Floats, split: Split, labels: bool
 ) -> tuple[Histogram, Histogram | None, Subsample]:
     jets, counts, features, extras = record.load("jets", "counts", "features", "extras")
     found, held_out = find_bins(jets, binning.bins), split.held_out(jets)
     inside, sample = found >= 0, jets["sample"]
     weight = jets["weight"] * binning.weights.effective_scale[found, sample]
-    data = fill((len(rates), 2), (found, held_out), inside, counts, weight)
+    data = fill((len(shares), 2), (found, held_out), inside, counts, weight)
     truth = None
     if labels:
         cell = found, flavour_class(jets["flavour"])
         scored = inside & split.scored(held_out)
-        truth = fill((len(rates), len(FLAVOURS)), cell, scored, counts, weight)
+        truth = fill((len(shares), len(FLAVOURS)), cell, scored, counts, weight)
 
-    rate = rates[found, sample]
-    drawn = inside & (native.core.subsample_chance(jets["event_key"], split.seed) < rate)
-    subsample = Subsample(jets, found, held_out, counts, features, extras)[drawn]
+    return (
+        data,
+        truth,
+        _drawn(Subsample(jets, found, held_out, counts, features, extras), shares, split),
+    )
+
+
+def _drawn(jets: Subsample, shares: Floats, split: Split) -> Subsample:
+    rate = shares[jets.bin, jets.jets["sample"]]
+    drawn = (jets.bin >= 0) & (
+        native.core.subsample_chance(jets.jets["event_key"], split.seed) < rate
+    )
+    subsample = jets[drawn]
     subsample.jets["weight"] /= rate[drawn]
-    return data, truth, subsample
+    return subsample
 
 
-def _rates(jets: Floats, budget: int) -> Floats:
+def _draw(record: Record, bins: Sequence[Bin], shares: Floats, split: Split) -> Subsample:
+    jets, *rows = record.load("jets", "counts", "features", "extras")
+    return _drawn(
+        Subsample(jets, find_bins(jets, bins), split.held_out(jets), *rows), shares, split
+    )
+
+
+def rates(jets: Floats, budget: int) -> Floats:
     """The share of each cell to take: small cells whole, the others equal numbers of jets."""
     sizes = np.sort(jets.ravel())
     # The cap at which the total meets the budget, if the i smallest cells are taken whole.
@@ -136,8 +160,8 @@ def _rates(jets: Floats, budget: int) -> Floats:
 def summarise(
     records: Records, binning: Binning, split: Split, workers: Workers, *, labels: bool
 ) -> Summary:
-    rates = _rates(binning.jets, SUBSAMPLE_JETS if records.recipe.features else 0)
-    task = partial(_summarise, binning=binning, rates=rates, split=split, labels=labels)
+    shares = rates(binning.jets, SUBSAMPLE_JETS if records.recipe.features else 0)
+    task = partial(_summarise, binning=binning, shares=shares, split=split, labels=labels)
     parts = workers.map("Filling histograms", task, records.stored)
     data, truth, first = next(parts)
     subsamples = [first]
@@ -147,7 +171,15 @@ def summarise(
     return Summary(binning, data, truth, Subsample.joined(subsamples))
 
 
-def _by_sample(record: Stored, binning: Binning, columns: Sequence[int], split: Split) -> Histogram:
+def draw_subsample(records: Records, binning: Binning, split: Split, workers: Workers) -> Subsample:
+    """As `summarise` draws it. With the same `binning`, a variation gets the same events."""
+    task = partial(
+        _draw, bins=binning.bins, shares=rates(binning.jets, SUBSAMPLE_JETS), split=split
+    )
+    return Subsample.joined(list(workers.map("Drawing jets", task, records.stored)))
+
+
+def _by_sample(record: Record, binning: Binning, columns: Sequence[int], split: Split) -> Histogram:
     jets, counts = record.load("jets", "counts")
     found = find_bins(jets, binning.bins)
     own = np.take_along_axis(counts, np.take(columns, found)[:, None], 1)
@@ -157,7 +189,11 @@ def _by_sample(record: Stored, binning: Binning, columns: Sequence[int], split: 
 
 def sample_histograms(
     records: Records, binning: Binning, columns: Sequence[int], split: Split, workers: Workers
-) -> Histogram:
-    """(bin, sample, TRAIN or TEST, n) at one of the recorded points for each bin."""
+) -> tuple[Histogram, dict[str, Histogram]]:
+    """(bin, sample, TRAIN or TEST, n) at each bin's point; and the same under each variation."""
     task = partial(_by_sample, binning=binning, columns=columns, split=split)
-    return reduce(add, workers.map("Filling histograms", task, records.stored))
+
+    def filled(own: Records) -> Histogram:
+        return reduce(add, workers.map("Filling histograms", task, own.stored))
+
+    return filled(records), {name: filled(records.varied(name)) for name in records.variations}

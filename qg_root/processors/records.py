@@ -2,122 +2,156 @@
 
 import math
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from qg_root import native
 from qg_root.processors.cache import Stored, Task
+from qg_root.processors.chunks import NOMINAL, Chunk, Record, record_chunk
 from qg_root.processors.executor import Workers
 from qg_root.processors.sources import Source
+from qg_root.processors.survey import Survey
 from qg_root.schema.errors import BadFileError, UserError
-from qg_root.schema.model import Recipe, Region
+from qg_root.schema.model import ConstituentRecipe, SelectionRecipe
 from qg_root.schema.record import to_json
 
 JETS_PER_CHUNK = 32768  # bounds the memory of a task
 
-
-@dataclass(frozen=True)
-class Chunk:
-    """A range of one file's entries, and its record: `entries`, and a row for each jet in
-    `jets`, `counts`, `features`, `extras` and `found` (see `qg::JetTable`)."""
-
-    task: Task
-    record: Stored
-
-    @property
-    def begin(self) -> int:
-        return self.task.begin
+#: A source's selection under NOMINAL, and under each variation that it has.
+Selections = Mapping[str, SelectionRecipe]
 
 
 @dataclass(frozen=True)
 class Records:
     sources: tuple[Source, ...]
     chunks: dict[str, tuple[Chunk, ...]]  # by the source's path, in order
-    recipe: Recipe
+    recipe: ConstituentRecipe
     skipped: dict[str, str]
-    reused: int  # chunks that an earlier run had finished
+    reused: int  # chunks whose constituents an earlier run had read
     incomplete: dict[str, int]  # by path: the selected jets that are not whole
 
     @property
-    def stored(self) -> list[Stored]:
-        return [chunk.record for chunks in self.chunks.values() for chunk in chunks]
+    def all_chunks(self) -> list[Chunk]:
+        return [chunk for chunks in self.chunks.values() for chunk in chunks]
+
+    @property
+    def stored(self) -> list[Record]:
+        return [chunk.record for chunk in self.all_chunks]
+
+    @property
+    def files(self) -> set[Path]:
+        records = [record for chunk in self.all_chunks for record in chunk.records.values()]
+        return {own.path for record in records for own in (record.measured, record.chosen)}
+
+    @property
+    def variations(self) -> list[str]:
+        """As `jes_up`, `jes_down` and so on."""
+        names = (name for chunks in self.chunks.values() for name in chunks[0].records)
+        return [name for name in dict.fromkeys(names) if name != NOMINAL]
+
+    def _with(self, records: Callable[[Chunk], Mapping[str, Record]]) -> Self:
+        chunks = {
+            path: tuple(replace(chunk, records=records(chunk)) for chunk in own)
+            for path, own in self.chunks.items()
+        }
+        return replace(self, chunks=chunks)
+
+    def varied(self, name: str) -> Self:
+        """With a variation in place of the nominal selection, in the files that have it."""
+        return self._with(lambda chunk: {NOMINAL: chunk.records.get(name, chunk.record)})
+
+    def scaled(self, scales: Mapping[str, tuple[float, ...]], unlabelled: set[str]) -> Self:
+        """With each file's weights multiplied, sample by sample, and some files' labels hidden."""
+
+        def records(chunk: Chunk) -> dict[str, Record]:
+            own, labelled = scales.get(chunk.task.path, ()), chunk.task.path not in unlabelled
+            return {k: replace(r, scales=own, labelled=labelled) for k, r in chunk.records.items()}
+
+        return self._with(records)
 
 
-def _split(source: Source, recipe: Recipe, regions: Sequence[Region], trusted: bool) -> list[Task]:
-    file = source.file
+def _edges(file: Survey) -> list[int]:
+    """Of chunks. A cut through a cluster has it unpacked twice, so edges move to a near one."""
     count = max(1, math.ceil(file.entries * max(file.jets_per_entry, 1) / JETS_PER_CHUNK))
-    edges = [file.entries * i // count for i in range(count + 1)]
-    own = {"regions": tuple(regions), "weight": source.option.weight or ""}
+    even = file.entries * np.arange(count + 1) // count
+    starts = np.array([0, *file.clusters, file.entries])
+    nearest = starts[np.interp(even, starts, np.arange(starts.size)).round().astype(int)]
+    edges = np.where(np.abs(nearest - even) < 0.4 * file.entries / count, nearest, even)
+    return [int(edge) for edge in edges]
+
+
+def _split(source: Source, recipe: ConstituentRecipe, trusted: bool) -> list[Task]:
+    file = source.file
     unused = {} if recipe.smearing else {"seed": 0}  # so that a new seed reuses the records
-    settings = to_json(source.layout), to_json(recipe.model_copy(update=own | unused)), trusted
+    settings = to_json(source.layout), to_json(recipe.model_copy(update=unused)), trusted
     return [
         Task(file.path, file.tree, file.identity, file.stamp, begin, end, *settings)
-        for begin, end in pairwise(edges)
+        for begin, end in pairwise(_edges(file))
     ]
 
 
-def _compile(tasks: Sequence[tuple[Source, list[Task]]]) -> bool:
+def _compile(plans: Sequence[tuple[Source, list[Task], dict[str, str]]]) -> bool:
     """Compile the expressions here, once for each set of column types, and not in the workers.
 
     False if one depends on more than its text, as on a function that the user has declared.
     """
     self_contained: dict[object, bool] = {}
-    for source, (task, *_) in tasks:
-        kind = source.file.signature, task.recipe
-        if kind not in self_contained:
-            with suppress(BadFileError):  # its own task will say so
-                self_contained[kind] = native.io.prepare(*task.arguments, task.trusted)
+    for source, (task, *_), selections in plans:
+        span, layout, _ = task.arguments
+        for text in selections.values():
+            if (kind := (source.file.signature, text)) not in self_contained:
+                with suppress(BadFileError):  # its own task will say so
+                    self_contained[kind] = native.io.prepare(span, layout, text, task.trusted)
     return all(self_contained.values())
 
 
-def record_chunk(chunk: Chunk) -> tuple[bool, int]:
-    """Whether the record was already there, and how many of its jets are incomplete."""
-    reused = chunk.record.is_whole()
-    if reused:
-        (jets,) = chunk.record.load("jets")
-    else:
-        table = native.io.measure(*chunk.task.arguments, chunk.task.trusted)
-        if table["counts"].max(initial=0) <= np.iinfo(np.int8).max:
-            table["counts"] = table["counts"].astype(np.int8)
-        chunk.record.save(table)
-        jets = table["jets"]
-    return reused, int(np.count_nonzero(jets["status"] == native.core.STATUSES.index("incomplete")))
-
-
 def measure(
-    sources: Sequence[tuple[Source, Sequence[Region]]],
-    recipe: Recipe,
+    sources: Sequence[tuple[Source, Selections]],
+    recipe: ConstituentRecipe,
     workers: Workers,
     cache: Path,
     *,
     skip_bad: bool = False,
     trusted: bool = True,
 ) -> Records:
-    """Record every jet of every source, whose jets may belong to the given regions.
+    """Record every jet of every source, and what its selections make of it.
 
     Unless `trusted`, the expressions may only compute on columns.
     """
-    tasks = [(source, _split(source, recipe, regions, trusted)) for source, regions in sources]
-    work = "measure" if _compile(tasks) else f"measure once, as {uuid.uuid4()}"
+    plans = [
+        (source, _split(source, recipe, trusted), {k: to_json(v) for k, v in selections.items()})
+        for source, selections in sources
+    ]
+    once = "" if _compile(plans) else f" once, as {uuid.uuid4()}"
+
+    def chunk(task: Task, selections: dict[str, str]) -> Chunk:
+        measured = Stored.of(cache, "measure", task)
+        records = {
+            name: Record(measured, Stored.of(cache, f"select {text}{once}", task), recipe.rounded)
+            for name, text in selections.items()
+        }
+        return Chunk(task, selections, records)
+
     by_path = {
-        source.file.path: tuple(Chunk(task, Stored.of(cache, work, task)) for task in own)
-        for source, own in tasks
+        source.file.path: tuple(chunk(task, selections) for task in tasks)
+        for source, tasks, selections in plans
     }
-    chunks = [chunk for chunks in by_path.values() for chunk in chunks]
-    outcomes = workers.attempt("Declustering jets", record_chunk, chunks, skip_bad=skip_bad)
+    chunks = [own for listed in by_path.values() for own in listed]
+    outcomes = workers.attempt("Reading jets", record_chunk, chunks, skip_bad=skip_bad)
     skipped: dict[str, str] = {}
     reused, incomplete = 0, dict.fromkeys(by_path, 0)
-    for chunk, outcome in zip(chunks, outcomes, strict=True):
+    for own, outcome in zip(chunks, outcomes, strict=True):
         if isinstance(outcome, BadFileError):
-            skipped.setdefault(chunk.task.path, str(outcome))
+            skipped.setdefault(own.task.path, str(outcome))
         else:
             reused += outcome[0]
-            incomplete[chunk.task.path] += outcome[1]
+            incomplete[own.task.path] += outcome[1]
     kept = tuple(source for source, _ in sources if source.file.path not in skipped)
     if not kept:
         raise UserError(f"no input file can be used. {next(iter(skipped.values()))}")

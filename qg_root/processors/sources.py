@@ -13,9 +13,9 @@ from qg_root.inputs.layouts import Candidate
 from qg_root.processors.collections import cohorts, pooled, survey_files
 from qg_root.processors.executor import Workers
 from qg_root.processors.survey import Needs, Survey
-from qg_root.schema.config import Reading, Units
 from qg_root.schema.errors import UserError
 from qg_root.schema.model import Layout
+from qg_root.schema.reading import Reading, Units
 
 
 def native_layout(option: Candidate, units: tuple[Units, Units], reading: Reading) -> Layout:

@@ -10,8 +10,8 @@ from qg_root.inputs.closure import Evidence
 from qg_root.inputs.layouts import Candidate, Schema
 from qg_root.inputs.layouts.candidate import weight_like
 from qg_root.processors.cache import Stored, Task
-from qg_root.schema.config import Reading
 from qg_root.schema.errors import BadFileError, UserError, suggest
+from qg_root.schema.reading import Reading
 from qg_root.schema.record import plain, to_json
 
 PROBE_ENTRIES = (256, 4096, 65536)  # more are read only if the first hold too few jets
@@ -23,10 +23,11 @@ class Needs:
     """What a job will ask of every file."""
 
     reading: Reading
-    weight: str | None = None  # an expression, or "auto" for the layout's own
-    expressions: tuple[str, ...] = ()
-    extras: tuple[str, ...] = ()
+    auto_weight: bool = False  # whether the layout's own weight is taken
+    cuts: tuple[str, ...] = ()  # expressions
+    values: tuple[tuple[str, str], ...] = ()  # more of them, each after what it is
     charged_only: bool = False
+    tagger: str | None = None  # an expression that stands in for the constituents
     #: Keys of `reading` that come from a model. They hold only for files like the model's.
     inherited: tuple[str, ...] = ()
 
@@ -46,6 +47,8 @@ class Survey:
     identity: str
     stamp: int
     entries: int
+    clusters: tuple[int, ...]  # their first entries
+    trees: tuple[str, ...]
     jets: str | None  # the collection
     collections: tuple[str, ...]  # all that have constituents
     rivals: tuple[Candidate, ...]  # other jets that may be taken if these are not whole
@@ -65,7 +68,7 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
     schema = info.columns
     needs = replace(needs, reading=_applicable(needs, schema))
     try:
-        options = layouts.candidates(schema, needs.reading)
+        options = layouts.candidates(schema, needs.reading, needs.tagger)
     except UserError as error:
         raise error.about(path, BadFileError) from None
     try:
@@ -75,8 +78,6 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
         raise error.about(path) from None
     if needs.charged_only:  # with none left, the probe says what is missing
         options = [option for option in options if option.knows_charge] or options
-    if needs.weight != "auto":
-        options = [replace(option, weight=needs.weight) for option in options]
 
     whole_file = Task(path, info.tree, info.identity, stamp, 0, info.entries, "", "")
     probed: list[Probed] = []
@@ -85,22 +86,24 @@ def survey(path: str, needs: Needs, cache: Path | None) -> Survey:
         if option.columns.link == "references" and closure.all_found(probed[-1].evidence):
             probed = probed[-1:]
             break
-    texts = " ".join([*needs.expressions, *(option.weight or "" for option in options)])
+    texts = " ".join([*needs.cuts, *(text for _, text in needs.values)])
     return Survey(
         path,
         info.tree,
         info.identity,
         stamp,
         info.entries,
+        tuple(info.clusters),
+        tuple(info.trees),
         options[0].jets,
-        tuple(layouts.linked(schema)),
-        layouts.rivals(schema, needs.reading),
+        () if needs.tagger else tuple(layouts.linked(schema)),
+        () if needs.tagger else layouts.rivals(schema, needs.reading),
         tuple(found.option for found in probed),
         tuple(found.evidence for found in probed),
         needs.reading,
         max(found.jets_per_entry for found in probed),
         tuple((name, kind) for name, kind in schema.items() if name in texts),
-        weight_like(schema) if needs.weight == "auto" else (),
+        weight_like(schema) if needs.auto_weight else (),
         tuple(found.stored for found in probed if found.stored),
     )
 
@@ -116,6 +119,8 @@ def _inspect(path: str, needs: Needs) -> "native.io.FileInfo":
 
 def _applicable(needs: Needs, schema: Schema) -> Reading:
     """The reading, less what it inherits from a model whose files had another layout."""
+    if needs.tagger:
+        return needs.reading.model_copy(update={"puppi": None, "units": needs.reading.jet_units})
     reading, found = needs.reading, layouts.collections(schema)
     if reading.columns:
         alike = set(layouts.column_names(reading.columns)) <= set(schema)
@@ -129,11 +134,10 @@ def _applicable(needs: Needs, schema: Schema) -> Reading:
 
 def _check_names(schema: Schema, needs: Needs) -> None:
     """Catch misspelt columns here, where near names can be offered, and not in the compiler."""
-    for name in needs.extras:
-        layouts.require_column(schema, name, "distributions")
-    if needs.weight and needs.weight != "auto" and needs.weight.isidentifier():
-        layouts.require_column(schema, needs.weight, "input.weight")
-    for expression in (*needs.expressions, needs.weight or ""):
+    for key, text in needs.values:
+        if text.isidentifier():
+            layouts.require_column(schema, text, key)
+    for expression in (*needs.cuts, *(text for _, text in needs.values)):
         if ";" in expression:  # a function body, which may declare names of its own
             continue
         for name in re.findall(r"(?<![\w.:\"])[A-Za-z]\w*_\w+(?![\w.:(<])", expression):

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from qg_root import native
 from qg_root.models.histogram import Floats
 from qg_root.native import Rows
+from qg_root.processors.chunks import Chunk
 from qg_root.processors.executor import Workers
 from qg_root.processors.histograms import Split
-from qg_root.processors.records import Chunk, Records
+from qg_root.processors.records import Records
 from qg_root.processors.tally import TagHistograms
 from qg_root.schema.config import SoftDrop
 from qg_root.support.files import whole_file

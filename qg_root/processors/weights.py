@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from qg_root.models.binning import Binning
+from qg_root.processors.chunks import Chunk
 from qg_root.processors.executor import Workers
 from qg_root.processors.histograms import find_bins
-from qg_root.processors.records import Chunk, Records
+from qg_root.processors.records import Records
 
 DOMINANT_SHARE = 0.1  # of Σw², and so of the statistical variance, of a sample in a bin
 AMONG_JETS = 200  # with fewer, such a share is no surprise
@@ -37,6 +38,6 @@ def heavy_jets(records: Records, binning: Binning, workers: Workers) -> list[Hea
     """The heaviest first."""
     if np.allclose(binning.weights.effective_jets, binning.jets, rtol=DOMINANT_SHARE / 2):
         return []
-    chunks = [chunk for chunks in records.chunks.values() for chunk in chunks]
-    found = workers.map("Checking weights", partial(_heavy_jets, binning=binning), chunks)
+    task = partial(_heavy_jets, binning=binning)
+    found = workers.map("Checking weights", task, records.all_chunks)
     return sorted((jet for jets in found for jet in jets), key=lambda jet: -abs(jet.weight))

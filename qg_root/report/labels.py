@@ -2,9 +2,9 @@
 
 import math
 
-from qg_root.schema.config import NO_LIMIT
 from qg_root.schema.mixture import Mixture
 from qg_root.schema.results import BinResult, ResultsDocument
+from qg_root.schema.section import NO_LIMIT
 from qg_root.schema.tagger import Fraction
 from qg_root.schema.validation import Scores
 
@@ -60,7 +60,7 @@ def fraction_text(fraction: Fraction) -> str:
 
 
 def fitted(results: ResultsDocument) -> list[BinResult]:
-    return [bin for bin in results.bins if bin.mixture and not bin.problem]
+    return [bin for bin in results.bins if (bin.mixture or bin.lund) and not bin.problem]
 
 
 def valid_mixtures(results: ResultsDocument) -> list[tuple[BinResult, Mixture]]:

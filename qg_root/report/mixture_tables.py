@@ -40,7 +40,11 @@ def _mixture_row(bin: BinResult) -> Row:
 
 def summary(results: ResultsDocument) -> Iterator[Table]:
     title = "Poisson mixture (π_g is its weight, not the gluon fraction)"
-    rows = (_mixture_row(bin) for bin in results.bins if bin.jets)
+    rows = (
+        _mixture_row(bin)
+        for bin in results.bins
+        if bin.jets and (bin.mixture or results.command == "count")
+    )
     yield from table("nSD" if results.command == "count" else title, rows)
     yield from table(
         "Posterior means",

@@ -23,6 +23,7 @@ def _weights(results: ResultsDocument) -> Iterator[str]:
     by_sample: dict[str, dict[str | None, None]] = {}
     for source in results.inputs:
         for name in source.samples if source.entries else ():
+            name = f"simulated {name}" if source.simulation else name
             by_sample.setdefault(name, {})[source.weight] = None
     ways = {
         name: f"weighted by {', '.join(filter(None, used))}" if any(used) else "unweighted"
@@ -35,13 +36,14 @@ def _weights(results: ResultsDocument) -> Iterator[str]:
 
 
 def _labels(results: ResultsDocument) -> Iterator[str]:
-    for column in dict.fromkeys(source.labels for source in results.inputs):
+    used = [own for own in results.inputs if own.simulation or not results.scale_factors]
+    for column in dict.fromkeys(source.labels for source in used):
         if column:
             known = [text for end, text in LABELS.items() if column.endswith(end)]
             yield (
                 f"Truth labels come from {column}: {(known or ['its definition is unknown'])[0]}. "
-                "Fitted fractions refer to the hard process's parton, which differs from the "
-                "parton after the shower for about one jet in five."
+                "Fractions fitted without labels refer to the hard process's parton, which "
+                "differs from the parton after the shower for about one jet in five."
             )
     if any(s.layout.startswith("Delphes") and not s.labels for s in results.inputs):
         yield "Delphes' Jet.Flavor calls most gluon jets quarks, so it is not used as truth."

@@ -2,19 +2,21 @@
 
 import gc
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import jinja2
 
-from qg_root.report import mixture_tables, tagger_tables
+from qg_root.report import factor_words, mixture_tables, tagger_tables
+from qg_root.report.measurements import measurements
 from qg_root.report.summary import Summary, summarise
 from qg_root.report.table import Table
+from qg_root.schema.config import Figures
 from qg_root.schema.record import plain
 from qg_root.schema.results import ResultsDocument
-from qg_root.support.progress import Progress, silent, track
+from qg_root.support.progress import Map, in_turn
 
 if TYPE_CHECKING:
     from qg_root.report.figures.canvas import Plot
@@ -40,40 +42,60 @@ def notebook_view(results: ResultsDocument) -> str:
     return _template("summary.html").render(summary=summarise(results))
 
 
-def draw_chapters(plots: Iterable["Plot"], folder: Path, progress: Progress) -> dict[str, Chapter]:
-    """Also writes each figure as a PDF in `folder`/figures."""
-    from qg_root.report.figures.canvas import save
+def _render(plot: "Plot", look: Figures) -> tuple[bytes, str]:
+    from qg_root.report.figures.canvas import render
 
-    chapters: dict[str, Chapter] = {}
-    for plot in track(progress, "Drawing figures", list(plots)):
-        png = save(plot, folder / "figures")
-        gc.collect(1)  # a figure is a cycle of references, and some ten megabytes
-        chapters.setdefault(plot.chapter, Chapter()).figures.append((plot, png))
+    found = render(plot, look)
+    gc.collect(1)  # a figure is a cycle of references, and some ten megabytes
+    return found
+
+
+def _draw_chapters(results: ResultsDocument, folder: Path, each: Map) -> dict[str, Chapter]:
+    """Also writes each figure as a PDF in `folder`/figures."""
+    from qg_root.report.figures import plots
+
+    listed = list(plots(results))
+    chapters = {plot.chapter: Chapter() for plot in listed}
+    task = partial(_render, look=Figures.model_validate((results.config or {}).get("figures")))
+    largest = sorted(listed, key=lambda plot: -plot.panels)  # first, so that none is left for last
+    drawn = dict(
+        zip((plot.name for plot in largest), each("Drawing figures", task, largest), strict=True)
+    )
+    for plot in listed:
+        (folder / "figures").mkdir(exist_ok=True)
+        (folder / "figures" / f"{plot.name}.pdf").write_bytes(drawn[plot.name][0])
+        chapters[plot.chapter].figures.append((plot, drawn[plot.name][1]))
     return chapters
 
 
-def write_page(
+def _write_page(
     results: ResultsDocument, summary: Summary, chapters: dict[str, Chapter], folder: Path
 ) -> None:
     page = _template("report.html").render(
         results=results,
         summary=summary,
         chapters=chapters,
+        measurements=measurements(results) if results.command in ("run", "calibrate") else [],
         name=Path(results.output).name,
         settings=json.dumps(results.config or plain(results.runs), indent=2, ensure_ascii=False),
     )
     (folder / "report.html").write_text(page, "utf-8")
 
 
-def write_report(results: ResultsDocument, folder: Path, progress: Progress = silent) -> None:
+def write_report(results: ResultsDocument, folder: Path, each: Map = in_turn) -> None:
     """The recommended tagger comes first, and the Poisson mixture has a chapter of its own."""
-    from qg_root.report.figures import MIXTURE, TAGGER, plots
+    from qg_root.report.figures import FACTORS, MIXTURE, TAGGER
 
-    summary, chapters = summarise(results), draw_chapters(plots(results), folder, progress)
+    summary, chapters = summarise(results), _draw_chapters(results, folder, each)
     of_mixture = list(mixture_tables.details(results))
     if len(summary.tables) > 1:
         of_mixture.insert(0, summary.tables.pop())
-    for name, tables in ((TAGGER, list(tagger_tables.details(results))), (MIXTURE, of_mixture)):
+    factors = results.scale_factors
+    for name, tables in (
+        (FACTORS, list(factor_words.details(results, factors)) if factors else []),
+        (TAGGER, list(tagger_tables.details(results))),
+        (MIXTURE, of_mixture),
+    ):
         if tables:
             chapters.setdefault(name, Chapter()).tables = tables
-    write_page(results, summary, chapters, folder)
+    _write_page(results, summary, chapters, folder)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from qg_root.report import mixture_tables, tagger_tables
+from qg_root.report import factor_words, mixture_tables, tagger_tables
 from qg_root.report.notes import notes
 from qg_root.report.table import Table
 from qg_root.report.verdict import Verdict, verdict
@@ -20,4 +20,6 @@ class Summary:
 
 def summarise(results: ResultsDocument) -> Summary:
     tables = [*tagger_tables.summary(results), *mixture_tables.summary(results)]
+    if results.scale_factors:
+        tables = list(factor_words.summary(results, results.scale_factors))
     return Summary(answer(results), verdict(results), notes(results), tables)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from qg_root.report import factor_words
 from qg_root.report.labels import bin_name, fitted
 from qg_root.schema.results import BinResult, Doubt, ResultsDocument
 from qg_root.schema.tagger import Flag
@@ -20,6 +21,8 @@ FLAGS: dict[Flag, str] = {
     "poor_fit": "two classes describe the jets poorly. Check the data against the fit",
     "unlike_prior": "the jets are unlike all that the prior was made from, so the intervals are "
     "wider and less sure. Check the radius, the constituents and the selection",
+    "unlike_model": "the jets radiate more than the model's gluons, or less than its quarks. Check "
+    "that they come from the same detector and reconstruction",
     "samples_differ": "the samples differ in more than their gluon fractions, so each leans on "
     "the prior alone and one qg_llr cannot suit them all. Fit generators or detectors apart",
     "outliers": "some jets radiate less than quarks (photons, leptons or taus) or more than "
@@ -78,8 +81,10 @@ def input_doubts(doubts: Iterable[Doubt]) -> list[str]:
 def verdict(results: ResultsDocument) -> Verdict:
     names = [sample.name for sample in results.samples]
     grouped: dict[tuple[str, str], list[str]] = {}
-    for bin in results.bins:
-        for doubt in _doubts(bin, names):
+    factors = results.scale_factors
+    for index, bin in enumerate(results.bins):
+        of_factors = [("", text) for text in factor_words.doubts(factors, index)] if factors else []
+        for doubt in (*_doubts(bin, names), *of_factors):
             grouped.setdefault(doubt, []).append(bin_name(bin))
     reasons = input_doubts(results.input_doubts)
     reasons += [
@@ -89,6 +94,10 @@ def verdict(results: ResultsDocument) -> Verdict:
     reasons += [f"Skipped {skipped.reason}" for skipped in results.skipped]
     if results.command in ("count", "compare"):
         return Verdict("caution" if reasons else "good", "", reasons)
+    if factors and reasons:
+        return Verdict("caution", "The scale factors can be used, with these limits.", reasons)
+    if factors:
+        return Verdict("good", "Every bin has scale factors, and no check raises a doubt.", [])
     if not fitted(results):
         return Verdict("failed", "No fit can be used, so no jet is tagged.", reasons)
     if reasons:

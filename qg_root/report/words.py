@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from qg_root.report import factor_words
 from qg_root.report.labels import (
     bin_name,
     fitted,
@@ -127,6 +128,8 @@ def _comparison(results: ResultsDocument) -> Iterator[str]:
 
 
 def answer(results: ResultsDocument) -> list[str]:
+    if results.scale_factors:
+        return list(factor_words.answer(results, results.scale_factors))
     match results.command:
         case "run":
             return [*_run(results), jet_counts(results.jets or {}, "tagged")]

@@ -20,7 +20,12 @@ SCHEMAS: dict[str, type[BaseModel]] = {
 }
 
 #: What else a section may be, by the validator that turns that into one.
-_SECTIONS = {"_empty_section": [], "_files_alone": ["string", "array"], "_kind_alone": ["string"]}
+_SECTIONS = {
+    "_empty_section": [],
+    "_files_alone": ["string", "array"],
+    "_kind_alone": ["string"],
+    "_expression_alone": ["string"],
+}
 
 
 class _WithShorthands(GenerateJsonSchema):
@@ -34,7 +39,7 @@ class _WithShorthands(GenerateJsonSchema):
         if name in _SECTIONS:
             return found | {"type": [*_SECTIONS[name], "object", "null"]}
         other = {
-            "_listed": found.get("items"),
+            "listed": found.get("items"),
             "_text": {"type": "number"},
             "_open_ended": {"type": "array", "items": {"type": ["number", "string", "null"]}},
         }.get(name)

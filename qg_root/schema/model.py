@@ -2,8 +2,11 @@
 
 from typing import Literal
 
-from qg_root.schema.config import NO_LIMIT, Columns, Reading, Section, Selection, SoftDrop
+from qg_root.schema.config import SoftDrop
+from qg_root.schema.dataset import Selection
+from qg_root.schema.reading import Columns, Reading
 from qg_root.schema.record import OrNull, Record
+from qg_root.schema.section import NO_LIMIT, Section
 from qg_root.schema.tagger import CalibratedTagger, PoissonTagger, WorkingPoint
 
 
@@ -22,31 +25,52 @@ class Region(Section):
 
     sample: int
     selection: Selection = Selection()
+    group: Selection = Selection()
+    weight: str = ""  # an expression; empty for unit weights
 
 
-class Recipe(Section):
-    """What is done to each jet between reading it and recording it; `qg::Recipe` in C++."""
+class ConstituentRecipe(Section):
+    """What is done to each jet's constituents. C++ has the same struct."""
 
     radius: float  # R0
     points: tuple[SoftDrop, ...] = ()
     features: bool = False
     charges: bool = False
+    rounded: bool = False
     engine: str = "auto"
     min_constituent_pt: float = 0
     charged_only: bool = False
     smearing: float = 0
     seed: int = 0
+    skip_bad_jets: bool = False
+
+
+class SelectionRecipe(Section):
+    """How each jet gets its sample and its weight. C++ has the same struct."""
+
     selection: Selection = Selection()
     regions: tuple[Region, ...] = (Region(sample=0),)
-    weight: str = ""  # an expression; empty for unit weights
-    extras: tuple[str, ...] = ()  # columns to record beside each jet
+    extras: tuple[str, ...] = ()  # expressions to record beside each selected jet
+    varied_pt: str = ""
+    weight_factor: str = ""
     skip_bad_jets: bool = False
+
+
+class Recipe(ConstituentRecipe, SelectionRecipe):
+    """Both, as a model holds them."""
+
+    @property
+    def for_constituents(self) -> ConstituentRecipe:
+        return ConstituentRecipe(
+            **{key: getattr(self, key) for key in ConstituentRecipe.model_fields}
+        )
 
 
 class ModelSample(Record):
     name: str
     selection: Selection
     files: list[str]  # their identities
+    groups: dict[str, Selection] = {}  # by identity, for files whose group selects too
 
 
 class ModelBin(Record):

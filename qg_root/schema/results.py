@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from qg_root.schema.config import SoftDrop
+from qg_root.schema.factors import ScaleFactors
 from qg_root.schema.mixture import (
     Goodness,
     Mixture,
@@ -42,7 +43,8 @@ class InputFile(Record):
     weight: OrNull[str]
     labels: OrNull[str]
     samples: list[str]
-    friend: str
+    friend: str | None = None
+    simulation: str | None = None  # "nominal" or an alternative's name, for a file that is one
 
 
 class Doubt(Record):
@@ -77,6 +79,7 @@ class BinSample(Record):
     effective_jets: Real
     histogram: StoredHistogram | None = None  # of nSD, from `count`
     gluon_fraction: OrNull[Fraction] = None
+    fraction_shifts: dict[str, float] | None = None  # under `jes_up`, `jes_down` and the like
     fit: OrNull[SampleFit] = None
     flags: list[Flag] = []
     validation: OrNull[Validation] = None
@@ -114,12 +117,16 @@ class BinResult(Record):
 
 class Shares(Record):
     share: Array
-    error: Array
+    error: Array  # in format 1 statistical alone
+    sources: dict[str, Array] | None = None
 
 
 class Distribution(Record):
-    """Of one column in one bin."""
+    """Of one observable in one bin."""
 
+    label: str | None = None
+    unit: str | None = None
+    method: Literal["subtraction", "probabilities"] | None = None
     edges: Array
     quark: Shares
     gluon: Shares
@@ -145,7 +152,7 @@ class ResultsDocument(Record):
     output: str
     config: dict[str, JsonValue] | None = None  # as it was then, so of no one schema
     seed: int | None = None
-    radius: float
+    radius: OrNull[float]  # None if no constituents were read
     inputs: list[InputFile]
     input_doubts: list[Doubt] = []
     skipped: list[Skipped] = []
@@ -160,3 +167,5 @@ class ResultsDocument(Record):
     ties: list[Tie] = []
     covariance: Covariance | None = None
     runs: list[ComparedRun] | None = None
+    scale_factors: ScaleFactors | None = None
+    label_free_scale_factors: ScaleFactors | None = None

@@ -11,6 +11,7 @@ Flag = Literal[
     "not_converged",
     "poor_fit",
     "unlike_prior",
+    "unlike_model",
     "samples_differ",
     "outliers",
     "pile_up",

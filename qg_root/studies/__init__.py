@@ -30,7 +30,9 @@ def _fit(job: Job, name: str) -> Fitted:
     points = job.config.scan.points if name in ("scan", "smearing", "paper") else job.points
     if name != "scan" and fixed != "auto" and fixed not in points:
         points = (*points, fixed)
-    fitted = scan_bins(job, *job.measure(points, features=name in ("imbalance", "paper")))
+    fitted = scan_bins(
+        job, *job.measure(job.recipe(points, features=name in ("imbalance", "paper")))
+    )
     if name != "scan" and fixed != "auto":
         fitted = replace(fitted, fits=tuple(fit.at(fixed) for fit in fitted.fits))
     return complete_bins(job, fitted) if name in ("bayes", "paper") else fitted
@@ -68,5 +70,5 @@ def run_study(
                 study(job, fitted, bins)
         results = Results(job_results(job, fitted.records, bins))
         results.save(job.folder.stage)
-        write_report(results.content, job.folder.stage, progress)
+        write_report(results.content, job.folder.stage, job.workers.compute)
     return results

@@ -28,7 +28,9 @@ def study(job: Job, fitted: Fitted, bins: list[BinResult]) -> None:
     def smeared(scale: float) -> Fitted:
         if scale == job.config.smearing:
             return fitted
-        return scan_bins(job, *job.measure(fitted.records.recipe.points, smearing=scale))
+        return scan_bins(
+            job, *job.measure(job.recipe(fitted.records.recipe.points, smearing=scale))
+        )
 
     scales = {scale: smeared(scale) for scale in dict.fromkeys((0, *job.config.studies.smearing))}
     for index, (bin, sharp) in enumerate(zip(bins, scales[0].fits, strict=True)):

@@ -10,7 +10,7 @@ from support.reference import fjcontrib
 import qg_root
 from qg_root.cli.init import initial_config
 from qg_root.models.validation import FLAVOURS
-from qg_root.schema.config import Reading
+from qg_root.schema.reading import Reading
 
 PFNANO = [
     ("Jet", 0.4, 64, 0, 311, "1 3 8 11 7 6 4 5"),

@@ -16,9 +16,10 @@ from scipy.special import expit, logit
 
 from qg_root import native
 from qg_root.models.binning import Bin
+from qg_root.models.calibrated.constraints import Known
 from qg_root.models.calibrated.demixing import class_weights, tags
 from qg_root.models.calibrated.features import FeatureSet
-from qg_root.models.calibrated.fit import Known, fit_taggers
+from qg_root.models.calibrated.fit import fit_taggers
 from qg_root.models.validation import GLUON
 from qg_root.schema.config import Fit
 from qg_root.schema.record import plain

@@ -213,7 +213,7 @@ def test_the_draw_is_bounded_and_unbiased(tmp_path, monkeypatch):
     monkeypatch.setattr(histograms, "SUBSAMPLE_JETS", 3000)
     config = jobs.settings("embedded://pythia", tmp_path, bins={"pt": [500, 501, 520, 550]})
     with open_job(load_config(config), "run") as job:
-        _, summary = job.measure(job.points, features=True)
+        _, summary = job.measure(job.recipe(job.points, features=True))
     drawn, totals = summary.subsample, summary.binning.jets[:, 0]
     assert drawn.bin.size == pytest.approx(3000, rel=0.05)
     assert np.bincount(drawn.bin)[0] == totals[0]  # a small bin is taken whole

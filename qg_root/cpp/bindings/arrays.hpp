@@ -7,6 +7,8 @@
 
 #include <vector>
 
+#include "qg/jet_table.hpp"
+
 namespace py = pybind11;
 using namespace py::literals;
 
@@ -26,6 +28,12 @@ py::array to_numpy(std::vector<T> values) {
 template <class T>
 py::array to_matrix(std::vector<T> values, std::size_t rows, std::size_t columns) {
   return to_numpy(std::move(values)).reshape({rows, columns});
+}
+
+inline std::int64_t jets_of(const Array<qg::Entry>& entries) {
+  std::int64_t jets = 0;
+  for (py::ssize_t i = 0; i < entries.size(); ++i) jets += entries.data()[i].jets;
+  return jets;
 }
 
 inline void require(bool condition, const char* message) {

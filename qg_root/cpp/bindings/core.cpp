@@ -2,6 +2,7 @@
 #include <fastjet/config.h>
 
 #include "arrays.hpp"
+#include "qg/analyser.hpp"
 #include "qg/binning.hpp"
 #include "qg/calibrated.hpp"
 #include "qg/features.hpp"
@@ -21,12 +22,15 @@ struct FlatJets {
 
   py::ssize_t size() const { return offsets.size() - 1; }
 
-  void get(py::ssize_t j, Constituents& jet) const {
+  void get(py::ssize_t j, const ConstituentRecipe& recipe, Constituents& jet) const {
     jet.reset(coordinates, charged.has_value());
     const double *a = columns[0].data(), *b = columns[1].data();
     const double *c = columns[2].data(), *d = columns[3].data();
-    for (auto i = offsets.data()[j]; i < offsets.data()[j + 1]; ++i)
-      jet.add({a[i], b[i], c[i], d[i]}, 1, 0, charged && charged->data()[i]);
+    for (auto i = offsets.data()[j]; i < offsets.data()[j + 1]; ++i) {
+      const bool is_charged = charged && charged->data()[i];
+      if (is_charged || !recipe.charged_only)
+        jet.add({a[i], b[i], c[i], d[i]}, 1, recipe.min_constituent_pt, is_charged);
+    }
   }
 };
 
@@ -39,26 +43,26 @@ FlatJets make_jets(std::array<Array<double>, 4> columns, Array<std::int64_t> off
   return {columns, offsets, coordinates, charged};
 }
 
-py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
+py::tuple count(const FlatJets& jets, const std::string& recipe_json,
+                const std::optional<Array<std::uint64_t>>& event_keys) {
   const Recipe recipe = Recipe::from_json(recipe_json);
+  require(!event_keys || event_keys->size() == jets.size(), "need an event key a jet");
   const std::size_t points = recipe.points.size();
   const std::size_t width = recipe.features ? kFeatures : 0;
   std::vector<std::int16_t> counts(jets.size() * points);
   std::vector<float> features(jets.size() * width);
   {
     const py::gil_scoped_release unlocked;
-    Counter counter(recipe.points, recipe.radius, recipe.engine);
+    Analyser analyser(recipe);
     Constituents jet;
     for (py::ssize_t j = 0; j < jets.size(); ++j) {
       try {
-        jets.get(j, jet);
-        counter.count(jet, counts.data() + j * points);
+        jets.get(j, recipe, jet);
+        analyser.analyse(jet, event_keys ? event_keys->data()[j] : 0, counts.data() + j * points,
+                         features.data() + j * width);
       } catch (const BadJet& error) {
         throw Error("jet " + std::to_string(j) + ": " + error.what() + "; mend or drop it");
       }
-      if (width && jet.size())
-        compute_features(jet, counter.history(), counter.splittings(), recipe.radius,
-                         &features[j * width]);
     }
   }
   return py::make_tuple(to_matrix(std::move(counts), jets.size(), points),
@@ -68,10 +72,21 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
 py::array merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {
   require(j >= 0 && j < jets.size(), "there is no such jet");
   Constituents jet;
-  jets.get(j, jet);
+  jets.get(j, {}, jet);
   Counter counter({}, 1, engine);
   counter.count(jet, nullptr);
   return to_numpy(counter.history().nodes);
+}
+
+py::array combine_all(const Array<Entry>& entries, const Array<Measured>& jets,
+                      const Array<Choice>& choices) {
+  require(jets.size() == jets_of(entries) && choices.size() == jets.size(), "need a row a jet");
+  std::vector<Jet> rows(jets.size());
+  std::size_t j = 0;
+  for (py::ssize_t i = 0; i < entries.size(); ++i)
+    for (const std::size_t end = j + entries.data()[i].jets; j < end; ++j)
+      rows[j] = combine(entries.data()[i], jets.data()[j], choices.data()[j]);
+  return to_numpy(std::move(rows));
 }
 
 py::array find_bins(const Array<Jet>& jets, const std::vector<std::array<double, 4>>& edges) {
@@ -138,7 +153,9 @@ py::array tag_calibrated(const std::string& json, const Array<Jet>& jets,
 
 PYBIND11_MODULE(_core, module) {
   PYBIND11_NUMPY_DTYPE(Jet, event_key, weight, pt, abs_y, flavour, sample, status);
-  PYBIND11_NUMPY_DTYPE(Entry, event, jets);
+  PYBIND11_NUMPY_DTYPE(Entry, event, key, jets);
+  PYBIND11_NUMPY_DTYPE(Measured, pt, abs_eta, abs_y, flavour, status);
+  PYBIND11_NUMPY_DTYPE(Choice, weight, pt_scale, sample, status);
   PYBIND11_NUMPY_DTYPE(Node, pt, y, phi, delta_r2, harder, softer);
   PYBIND11_NUMPY_DTYPE(Tag, nsd, status, bin, working_point, held_out, p_quark, p_quark_up,
                        p_quark_down, llr, p_quark_poisson, p_quark_poisson_spread, score);
@@ -159,6 +176,7 @@ PYBIND11_MODULE(_core, module) {
 
   module.attr("JET") = py::dtype::of<Jet>();
   module.attr("TAG") = py::dtype::of<Tag>();
+  module.attr("FEATURE_STEP") = kFeatureStep;
   module.attr("MODEL_FORMAT") = kModelFormat;
   module.attr("STATUSES") = py::tuple(
       py::cast(std::vector<std::string>(std::begin(kStatusNames), std::end(kStatusNames))));
@@ -185,7 +203,7 @@ PYBIND11_MODULE(_core, module) {
   py::class_<FlatJets>(module, "FlatJets")
       .def(py::init(&make_jets), "columns"_a, "offsets"_a, "coordinates"_a,
            "charged"_a = py::none())
-      .def("count", &count, "recipe"_a)
+      .def("count", &count, "recipe"_a, "event_keys"_a = py::none())
       .def("history", &merge_history, "jet"_a, "engine"_a);
   py::class_<Model>(module, "Model")
       .def(py::init(&Model::from_json), "text"_a)
@@ -193,6 +211,9 @@ PYBIND11_MODULE(_core, module) {
       .def("tag", &tag, "jets"_a, "counts"_a, "columns"_a, "features"_a);
 
   module.def("tag_calibrated", &tag_calibrated, "tagger"_a, "jets"_a, "features"_a);
+  module.def("combine", &combine_all, "entries"_a, "jets"_a, "choices"_a);
+  module.def("rapidity", py::vectorize(rapidity), "pt"_a, "eta"_a, "mass"_a);
+  module.def("mix", py::vectorize(mix), "key"_a, "value"_a);
   module.def("find_bins", &find_bins, "jets"_a, "edges"_a);
   module.def("fill_histograms", &fill_histograms, "cell"_a, "counts"_a, "weight"_a, "cells"_a,
              "length"_a);

@@ -44,11 +44,32 @@ bool prepare_range(const EntryRange& range, const std::string& layout, const std
   return prepare(range, Layout::from_json(layout), recipe_of(recipe, trusted));
 }
 
-py::dict measure_range(const EntryRange& range, const std::string& layout_json,
-                       const std::string& recipe_json, bool trusted) {
+std::vector<Recipe> recipes_of(const std::vector<std::string>& texts, bool trusted) {
+  std::vector<Recipe> recipes;
+  for (const std::string& json : texts) recipes.push_back(recipe_of(json, trusted));
+  return recipes;
+}
+
+py::list to_python(std::vector<Choices> choices, const std::vector<Recipe>& recipes) {
+  py::list found;
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    const std::size_t jets = choices[i].jets.size();
+    found.append(py::dict(
+        "choices"_a = to_numpy(std::move(choices[i].jets)),
+        "extras"_a = to_matrix(std::move(choices[i].extras), jets, recipes[i].extras.size())));
+  }
+  return found;
+}
+
+py::tuple measure_range(const EntryRange& range, const std::string& layout_json,
+                        const std::string& recipe_json, const std::vector<std::string>& texts,
+                        bool trusted) {
   const Layout layout = Layout::from_json(layout_json);
-  const Recipe recipe = recipe_of(recipe_json, trusted);
-  JetTable table = without_gil([&] { return measure(range, layout, recipe, stopping->set); });
+  const Recipe recipe = Recipe::from_json(recipe_json);
+  const auto selections = recipes_of(texts, trusted);
+  JetTable table;
+  auto choices =
+      without_gil([&] { return measure(range, layout, recipe, selections, stopping->set, table); });
   const std::size_t jets = table.jets.size();
   const std::size_t features = recipe.features ? kFeatures : 0;
   py::dict arrays;
@@ -56,15 +77,26 @@ py::dict measure_range(const EntryRange& range, const std::string& layout_json,
   arrays["jets"] = to_numpy(std::move(table.jets));
   arrays["counts"] = to_matrix(std::move(table.counts), jets, recipe.points.size());
   arrays["features"] = to_matrix(std::move(table.features), jets, features);
-  arrays["extras"] = to_matrix(std::move(table.extras), jets, recipe.extras.size());
   arrays["found"] = to_matrix(std::move(table.found), jets, layout.link == Link::Cluster ? 4 : 0);
-  return arrays;
+  return py::make_tuple(arrays, to_python(std::move(choices), selections));
+}
+
+py::list select_range(const EntryRange& range, const std::string& layout,
+                      const std::vector<std::string>& texts, bool trusted,
+                      const Array<Entry>& entries, const Array<Measured>& jets) {
+  require(entries.size() == range.end - range.begin && jets.size() == jets_of(entries),
+          "need the range's entries, and their jets");
+  const auto selections = recipes_of(texts, trusted);
+  auto choices = without_gil([&] {
+    return select(range, Layout::from_json(layout), selections, stopping->set, entries.data(),
+                  jets.data());
+  });
+  return to_python(std::move(choices), selections);
 }
 
 void write_piece(const std::string& path, const FriendSource& source, std::int64_t begin,
                  const Array<Entry>& entries, const Array<Tag>& tags, const Array<float>& found) {
-  std::int64_t jets = 0;
-  for (py::ssize_t i = 0; i < entries.size(); ++i) jets += entries.data()[i].jets;
+  const std::int64_t jets = jets_of(entries);
   require(tags.size() == jets && found.size() == 4 * jets * source.found, "need a tag a jet");
   const py::gil_scoped_release unlocked;
   write_friend(path, source, begin, entries.data(), entries.size(), tags.data(), found.data());
@@ -84,7 +116,9 @@ PYBIND11_MODULE(_io, module) {
       .def_readonly("tree", &FileInfo::tree)
       .def_readonly("identity", &FileInfo::identity)
       .def_readonly("entries", &FileInfo::entries)
-      .def_readonly("columns", &FileInfo::columns);
+      .def_readonly("columns", &FileInfo::columns)
+      .def_readonly("trees", &FileInfo::trees)
+      .def_readonly("clusters", &FileInfo::clusters);
   py::class_<EntryRange>(module, "EntryRange")
       .def(py::init<Text, Text, Text, std::int64_t, std::int64_t>(), "path"_a, "tree"_a,
            "identity"_a, "begin"_a, "end"_a);
@@ -101,7 +135,7 @@ PYBIND11_MODULE(_io, module) {
       .def(py::init<Text, Text, Text, Text, std::int64_t, bool, bool>(), "path"_a, "tree"_a,
            "identity"_a, "model"_a, "entries"_a, "single"_a, "found"_a);
   py::class_<Histogram>(module, "Histogram")
-      .def(py::init<Text, Text, Numbers, Numbers>(), "name"_a, "title"_a, "sum_w"_a, "sum_w2"_a);
+      .def(py::init<Text, Text, Numbers, Numbers, Numbers>(), "name"_a, "title"_a, "sum_w"_a, "sum_w2"_a, "edges"_a = Numbers());
   py::class_<MixtureFit>(module, "MixtureFit")
       .def_readonly("pi_g", &MixtureFit::pi_g)
       .def_readonly("lambda_q", &MixtureFit::lambda_q)
@@ -113,7 +147,9 @@ PYBIND11_MODULE(_io, module) {
   module.def("probe", &probe_range, "range"_a, "layout"_a, "recipe"_a);
   module.def("prepare", &prepare_range, "range"_a, "layout"_a, "recipe"_a, "trusted"_a,
              WithoutGil());
-  module.def("measure", &measure_range, "range"_a, "layout"_a, "recipe"_a, "trusted"_a);
+  module.def("measure", &measure_range, "range"_a, "layout"_a, "recipe"_a, "selections"_a, "trusted"_a);
+  module.def("select", &select_range, "range"_a, "layout"_a, "selections"_a, "trusted"_a, "entries"_a, "jets"_a);
+  module.def("sum_column", &sum_column, "range"_a, "name"_a, WithoutGil());
   module.def("write_friend", &write_piece, "path"_a, "source"_a, "begin"_a, "entries"_a, "tags"_a,
              "found"_a);
   module.def("join_friends", &join_friends, "path"_a, "source"_a, "pieces"_a, WithoutGil());

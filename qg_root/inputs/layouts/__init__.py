@@ -7,11 +7,11 @@ collection that it recognises. To add one, write it and list it in LAYOUTS.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from qg_root.inputs.layouts import delphes, nano, nested, one_jet, particles
+from qg_root.inputs.layouts import bare, delphes, nano, nested, one_jet, particles
 from qg_root.inputs.layouts.absent import no_constituents
 from qg_root.inputs.layouts.candidate import Candidate, Schema, event_ids, weight
-from qg_root.schema.config import Columns, Reading
 from qg_root.schema.errors import UserError, suggest
+from qg_root.schema.reading import Columns, Reading
 
 LAYOUTS = (nano, delphes, one_jet, nested, particles)
 
@@ -52,15 +52,25 @@ def _named(schema: Schema, jets: str | None) -> list[Candidate]:
     return _by_jets(schema)[0]
 
 
-def candidates(schema: Schema, reading: Reading) -> list[Candidate]:
-    """Every way to read the jets that `reading` names, or else the most usual ones."""
+def candidates(schema: Schema, reading: Reading, tagger: str | None = None) -> list[Candidate]:
+    """Every way to read the jets that `reading` names, or else the most usual ones.
+
+    Given a `tagger`, which is an expression, the jets are read without their constituents.
+    """
     if columns := reading.columns:
+        if tagger and columns.jets.pt and (columns.jets.eta or columns.jets.y):
+            own = columns.jets.model_copy(update={"n_constituents": None})
+            columns = Columns(link="none", jets=own, event=columns.event)
+        elif columns.link == "none":
+            raise UserError("input.columns names no constituents, and this command needs them")
         for name in column_names(columns):
             require_column(schema, name, "input.columns")
         columns = columns.model_copy(update={"event": columns.event or event_ids(schema)})
         jets = columns.jets.pt and columns.jets.pt[:-2]
         option = Candidate("columns from the config", columns, weight=weight(schema, jets))
         return [option.without_puppi() if reading.puppi is False else option]
+    if tagger:
+        return [bare.candidate(schema, reading.jets, tagger)]
     options = _named(schema, reading.jets)
     return [option.without_puppi() for option in options if option.puppi] + options
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from qg_root.schema.config import Columns, JetColumns, ParticleColumns
+from qg_root.schema.reading import Columns, JetColumns, ParticleColumns
 
 #: A file's columns, with types such as "float", "int[]" and "double[][]".
 Schema = Mapping[str, str]
@@ -72,7 +72,7 @@ class Candidate:
 
     @property
     def puppi(self) -> bool:
-        return bool(self.columns.constituents[0].weight)
+        return any(own.weight for own in self.columns.constituents)
 
     @property
     def knows_charge(self) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Rank, Schema, first
-from qg_root.schema.config import Columns, JetColumns, ParticleColumns
+from qg_root.schema.reading import Columns, JetColumns, ParticleColumns
 
 # What cards cluster most often comes first, which saves trying the rest.
 _USUAL_INPUTS = ("ParticleFlowCandidate", "Tower", "Particle")

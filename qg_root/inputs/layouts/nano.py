@@ -2,7 +2,7 @@
 
 from qg_root.inputs.layouts import candidate as common
 from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Rank, Schema
-from qg_root.schema.config import Columns
+from qg_root.schema.reading import Columns, JetColumns
 
 # For each jet collection: its radius, and the (link table, particles) that it may have.
 _COLLECTIONS = {
@@ -15,11 +15,14 @@ _JET_INDICES = ("jetIdx", "genJetIdx")
 _PARTICLE_INDICES = ("pFCandsIdx", "pfCandIdx", "GenPartCandIdx", "genPartCandIdx")
 
 
-def _columns(schema: Schema, jets: str, table: str, particles: str) -> Columns | None:
-    jet_columns = common.jet_columns(schema, f"{jets}_", ARRAY)
+def with_generator_labels(schema: Schema, jets: str, columns: JetColumns) -> JetColumns:
+    """A large jet has the label of the generated one that it matches."""
     labels = {"flavour": "GenJetAK8_partonFlavour", "flavour_index": f"{jets}_genJetAK8Idx"}
-    if all(name in schema for name in labels.values()):
-        jet_columns = jet_columns.model_copy(update=labels)
+    return columns.model_copy(update=labels) if set(labels.values()) <= set(schema) else columns
+
+
+def _columns(schema: Schema, jets: str, table: str, particles: str) -> Columns | None:
+    jet_columns = with_generator_labels(schema, jets, common.jet_columns(schema, f"{jets}_", ARRAY))
     jet_index = common.first(schema, ARRAY, *(f"{table}_{name}" for name in _JET_INDICES))
     index = common.first(schema, ARRAY, *(f"{table}_{name}" for name in _PARTICLE_INDICES))
     # Early PFNano has the momenta in the link table itself.

@@ -4,7 +4,7 @@ import re
 
 from qg_root.inputs.layouts import candidate as common
 from qg_root.inputs.layouts.candidate import ARRAY, NESTED, Candidate, Rank, Schema
-from qg_root.schema.config import Columns
+from qg_root.schema.reading import Columns
 
 
 def collections(schema: Schema) -> dict[str, list[Candidate]]:

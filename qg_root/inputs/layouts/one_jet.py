@@ -2,7 +2,7 @@
 
 from qg_root.inputs.layouts import candidate as common
 from qg_root.inputs.layouts.candidate import ARRAY, SCALAR, Candidate, Schema
-from qg_root.schema.config import Columns
+from qg_root.schema.reading import Columns
 
 
 def collections(schema: Schema) -> dict[str, list[Candidate]]:

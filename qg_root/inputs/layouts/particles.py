@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from qg_root.inputs.layouts import candidate as common
 from qg_root.inputs.layouts.candidate import ARRAY, Candidate, Schema
-from qg_root.schema.config import Columns
+from qg_root.schema.reading import Columns
 
 _NAMES = ("", "part", "particle", "particles", "p", "pfcand", "pfcands", "gencands")
 

@@ -14,7 +14,6 @@ from qg_root.models.calibrated.likelihood import Likelihood
 from qg_root.models.calibrated.observed import OWN, Observed
 from qg_root.models.calibrated.prior import Ensemble, Neighbours, Slice
 from qg_root.models.calibrated.sources import own_covariances, prior_shifts
-from qg_root.models.calibrated.types import UnfittableError
 from qg_root.models.histogram import Floats
 
 #: The values of κ that are tried. Sound samples of one generator take one of the first two.
@@ -114,11 +113,11 @@ def at_fractions(found: Likelihood, fractions: Floats) -> Likelihood:
     return replace(found, converged=False)
 
 
-def fit_bin(jets: BinJets, features: FeatureSet, ensemble: Ensemble) -> BinSolution:
-    """Raises UnfittableError."""
+def fit_bin(jets: BinJets, features: FeatureSet, ensemble: Ensemble) -> BinSolution | str:
+    """Or why the bin cannot be fitted, and what to change."""
     with _wild_steps():
         return _fit_together(jets, jets.by_sample(features), ensemble.at(jets.pt))
-    raise UnfittableError(
+    return (
         "the jets are so unlike quark and gluon jets that the fit fails: check the constituents, "
         "their units and the jet radius"
     )

@@ -14,38 +14,45 @@ from qg_root.schema.tagger import CalibratedTagger
 _LEAST_OVERLAP = 0.5  # of the samples' spectra, for subtracting them
 
 
-def tags(tagger: CalibratedTagger, jets: TrainingJets) -> Rows:
+def tags(tagger: CalibratedTagger, jets: TrainingJets, *, pooled: bool = False) -> Rows:
     """Each jet's `score`, `llr` and `p_quark` with its variations, as a friend has them."""
     rows = np.zeros(jets.pt.size, native.core.JET)
-    rows["pt"], rows["abs_y"], rows["sample"] = jets.pt, jets.abs_y, jets.sample
+    rows["pt"], rows["abs_y"], rows["sample"] = jets.pt, jets.abs_y, -1 if pooled else jets.sample
     return native.core.tag_calibrated(to_json(tagger), rows, jets.features)
 
 
-def class_weights(tagger: CalibratedTagger, jets: TrainingJets) -> tuple[Floats, Floats]:
+def class_weights(tagger: CalibratedTagger, jets: TrainingJets) -> Floats:
     """The quark and the gluon weight of each of the bin's `jets`, its event weight included.
 
-    A multi-sample tagger subtracts the samples from each other, after matching their kinematics.
-    That holds for any column whose class distributions the samples share, and some weights are
-    negative. A one-sample tagger weights each jet by its probabilities. That holds for a column
-    which says no more about flavour than the score does, such as a multiplicity or the mass; it
-    understates the difference in one that does, such as the rapidity or the charge.
+    Where it can, it subtracts the samples from each other. Otherwise it weights each jet by its
+    probabilities. That holds for an observable which says no more about flavour than the score
+    does, such as a multiplicity or the mass, and not for the rapidity or the charge.
 
     The weights sum to the quarks' and the gluons' share of the total event weight.
     """
-    found, totals = tags(tagger, jets), np.bincount(jets.sample, jets.weight)
-    weights = jets.weight * np.array([found["p_quark"], 1 - found["p_quark"].astype(float)])
+    if (weights := subtracted_weights(tagger, jets)) is not None:
+        return weights
+    p_quark = tags(tagger, jets)["p_quark"].astype(float)
+    return np.asarray(jets.weight * np.array([p_quark, 1 - p_quark]))
+
+
+def subtracted_weights(tagger: CalibratedTagger, jets: TrainingJets) -> Floats | None:
+    """These hold for any observable whose classes the samples share. Some are negative.
+
+    None if the samples are too alike in their fractions, or too unlike in their kinematics.
+    """
+    totals = np.bincount(jets.sample, jets.weight)
     present = np.flatnonzero(totals > 0)
-    if tagger.method == "multi-sample" and present.size > 1:
-        by_sample = [np.flatnonzero(jets.sample == k) for k in present]
-        rows = np.concatenate(by_sample)
-        fractions = np.array([(tagger.fractions[k] or tagger.pooled).value for k in present])
-        shares = _subtracted(BinJets.of(jets, by_sample), found["score"][rows], fractions)
-        if shares is not None:
-            weights[:] = 0
-            weights[:, rows] = shares * (
-                np.array([1 - fractions, fractions]) @ totals[present, None]
-            )
-    return weights[0], weights[1]
+    if tagger.method != "multi-sample" or present.size < 2:
+        return None
+    by_sample = [np.flatnonzero(jets.sample == k) for k in present]
+    rows, weights = np.concatenate(by_sample), np.zeros((2, jets.weight.size))
+    fractions = np.array([(tagger.fractions[k] or tagger.pooled).value for k in present])
+    shares = _subtracted(BinJets.of(jets, by_sample), tags(tagger, jets)["score"][rows], fractions)
+    if shares is None:
+        return None
+    weights[:, rows] = shares * (np.array([1 - fractions, fractions]) @ totals[present, None])
+    return weights
 
 
 def _subtracted(jets: BinJets, score: Floats, fractions: Floats) -> Floats | None:

@@ -1,13 +1,16 @@
 """Fits every bin's tagger."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from qg_root.models.binning import Bin
 from qg_root.models.calibrated import weighted
 from qg_root.models.calibrated.bin_fit import BinSolution, at_fractions, fit_bin
+from qg_root.models.calibrated.constraints import Known, with_known, with_variations
 from qg_root.models.calibrated.features import Choice, FeatureSet
 from qg_root.models.calibrated.flags import SIGMAS, judge
 from qg_root.models.calibrated.fractions import Fractions, collect, unmatched_shift
@@ -23,23 +26,14 @@ from qg_root.models.poisson.mixture import MIN_JETS
 from qg_root.schema.config import Fit
 from qg_root.schema.results import Tie
 from qg_root.schema.tagger import CalibratedTagger
-
-
-@dataclass(frozen=True)
-class Known:
-    """A gluon fraction from elsewhere, of one sample's jets in some bins."""
-
-    sample: int
-    bins: tuple[int, ...]
-    value: float
-    error: float
+from qg_root.support.progress import Map, in_turn
 
 
 @dataclass(frozen=True)
 class Calibration:
     taggers: list[CalibratedTagger | str]  # for each bin; or why it has none, and what to change
     rows: list[Indices]  # the jets that each was fitted to
-    features: Choice
+    features: Choice | None  # None for a frozen tagger
     fractions: Fractions | None
     ties: list[Tie]  # what made the bins' fits depend on each other
 
@@ -55,21 +49,18 @@ class _Joint:
     tuning: Tuning
 
 
-def _with_known(
-    fractions: Fractions, sum_w: Floats, known: Sequence[Known]
-) -> tuple[Fractions, Floats]:
-    weights = [
-        sum_w * (fractions.sample == k.sample) * np.isin(fractions.bin, k.bins) for k in known
-    ]
-    fitted = [
-        (w / w.sum(), k.value, k.error) for w, k in zip(weights, known, strict=True) if w.any()
-    ]
-    if not fitted:
-        return fractions, np.zeros(sum_w.size)
-    design, values, errors = map(np.array, zip(*fitted, strict=True))
-    variance = (design @ fractions.covariance @ design.T).diagonal() + errors**2
-    far = (design @ fractions.mean - values) ** 2 > SIGMAS**2 * variance
-    return fractions.constrained("known_fractions", design, values, errors), far @ design
+@dataclass(frozen=True)
+class _Solved:
+    selected: dict[int, Selected]
+    solutions: dict[int, BinSolution]
+    problems: dict[int, str]
+    fractions: Fractions | None  # before any known ones
+
+
+def method(fractions: Floats, sizes: Floats) -> Literal["one-sample", "multi-sample"]:
+    """Subtracting samples multiplies their noise by one over the gap in their fractions."""
+    contrast = np.ptp(fractions) * np.sqrt(sizes[[fractions.argmin(), fractions.argmax()]].min())
+    return "multi-sample" if contrast > 2 * SIGMAS else "one-sample"
 
 
 def _tagger(
@@ -77,7 +68,7 @@ def _tagger(
 ) -> CalibratedTagger:
     fractions, jets = joint.fractions, solution.jets
     entries = np.flatnonzero(fractions.bin == index)
-    own = [fractions.average(1.0 * (np.arange(fractions.bin.size) == e)) for e in entries]
+    own = [fractions.of_entry(entry) for entry in entries]
     value, low, high = np.transpose([(f.value, f.low, f.high) for f in own])
     final = at_fractions(solution.likelihood, value + unmatched_shift(jets.pt, joint.tuning))
     covariance = fractions.covariance[np.ix_(entries, entries)]
@@ -89,14 +80,12 @@ def _tagger(
         )
         for k, (size, entry) in enumerate(zip(selected.own_jets, entries, strict=True))
     ]
-    # Subtracting samples multiplies their noise by one over the gap in their fractions.
-    contrast = np.ptp(value) * np.sqrt(selected.own_jets[[value.argmin(), value.argmax()]].min())
     alike = not any("samples_differ" in fit.flags for fit in fits)
     place = {int(sample): k for k, sample in enumerate(selected.samples)}
     places = [place.get(sample) for sample in range(joint.samples)]
     return CalibratedTagger(
         **dict(score.linear),
-        method="multi-sample" if alike and contrast > 2 * SIGMAS else "one-sample",
+        method=method(value, selected.own_jets) if alike else "one-sample",
         without_charge=score.without_charge,
         knots=tables.knots,
         llr=tables.llr(0 * value),
@@ -114,6 +103,42 @@ def _tagger(
     )
 
 
+def _rows(bins: Sequence[Bin]) -> Indices:
+    """Each bin's range of |y|, as a number."""
+    return np.unique([bin.abs_y for bin in bins], axis=0, return_inverse=True)[1]
+
+
+def _solve(
+    jets: TrainingJets,
+    bins: Sequence[Bin],
+    sum_w: Floats,
+    settings: Fit,
+    ensemble: Ensemble,
+    each: Map,
+) -> _Solved:
+    features, selected, problems = FeatureSet(settings.features), {}, {}
+    for index, bin in enumerate(bins):
+        try:
+            present = np.flatnonzero(sum_w[index])
+            selected[index] = select(jets, index, bin, present, features, settings.tie_bins)
+        except UnfittableError as error:
+            problems[index] = str(error)
+    task = partial(fit_bin, features=features, ensemble=ensemble)
+    outcomes = each("Fitting the tagger", task, [own.jets for own in selected.values()])
+    solved = {}
+    for index, outcome in zip(selected, outcomes, strict=True):
+        if isinstance(outcome, str):
+            problems[index] = outcome
+        else:
+            solved[index] = outcome
+    if not solved:
+        return _Solved(selected, solved, problems, None)
+    fractions = collect(solved, {i: selected[i].samples for i in solved}, ensemble.tuning)
+    if settings.tie_bins:
+        fractions = fractions.smoothed(_rows(bins)[fractions.bin])
+    return _Solved(selected, solved, problems, fractions)
+
+
 def fit_taggers(
     jets: TrainingJets,
     bins: Sequence[Bin],
@@ -121,35 +146,35 @@ def fit_taggers(
     settings: Fit,
     known: Sequence[Known] = (),
     ensemble: Ensemble | None = None,
+    varied: Iterable[tuple[str, TrainingJets]] = (),
+    each: Map = in_turn,
 ) -> Calibration:
-    """`sum_w` is the weight of all jets, drawn or not, as (bin, sample)."""
-    features, ensemble = FeatureSet(settings.features), ensemble or load_ensemble(settings.features)
-    outcomes: dict[int, CalibratedTagger | str] = {}
-    selected, solved = {}, {}
-    for index, bin in enumerate(bins):
-        try:
-            present = np.flatnonzero(sum_w[index])
-            selected[index] = select(jets, index, bin, present, features, settings.tie_bins)
-            solved[index] = fit_bin(selected[index].jets, features, ensemble)
-        except UnfittableError as error:
-            outcomes[index] = str(error)
-    rows = [selected[i].rows if i in selected else np.arange(0) for i in range(len(bins))]
-    if not solved:
-        return Calibration(list(outcomes.values()), rows, features.choice, None, [])
+    """`sum_w` is the weight of all jets, drawn or not, as (bin, sample).
 
-    tuning, lent = ensemble.tuning, False
-    fractions = collect(solved, {index: selected[index].samples for index in solved}, tuning)
-    row = np.unique([bin.abs_y for bin in bins], axis=0, return_inverse=True)[1]
-    if settings.tie_bins:
-        fractions = fractions.smoothed(row[fractions.bin])
+    `varied` has the jets under `jes_up`, `jes_down` and so on. `each` does the work bin by bin.
+    """
+    features, ensemble = FeatureSet(settings.features), ensemble or load_ensemble(settings.features)
+    found = _solve(jets, bins, sum_w, settings, ensemble, each)
+    selected, solved = found.selected, found.solutions
+    outcomes: dict[int, CalibratedTagger | str] = dict(found.problems)
+    rows = [selected[i].rows if i in selected else np.arange(0) for i in range(len(bins))]
+    if not found.fractions:
+        return Calibration([outcomes[i] for i in range(len(bins))], rows, features.choice, None, [])
+
+    tuning, lent, row = ensemble.tuning, False, _rows(bins)
+    fractions, disputed = with_known(found.fractions, sum_w, known)
+    shifted = {}
+    for name, other in varied:
+        again = _solve(other, bins, sum_w, settings, ensemble, each).fractions
+        shifted[name] = again and with_known(again, sum_w, known)[0]
+    fractions = with_variations(fractions, shifted)
     weights = np.abs(sum_w[fractions.bin, fractions.sample])
-    fractions, disputed = _with_known(fractions, weights, known)
     joint = _Joint(fractions, weights, disputed, sum_w.shape[1], tuning)
 
     learners = {
-        index: Learner(solution.jets, features, found.common, found.unknowns[found.fractions])
+        index: Learner(solution.jets, features, own.common, own.unknowns[own.fractions])
         for index, solution in solved.items()
-        for found in [solution.likelihood]
+        for own in [solution.likelihood]
     }
     indices, lessons = np.array(list(solved)), [own.lesson for own in learners.values()]
     ln_pt = np.log([solution.jets.pt for solution in solved.values()])

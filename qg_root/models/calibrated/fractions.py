@@ -1,7 +1,7 @@
 """All gluon fractions as one Gaussian, with each source of uncertainty kept apart."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -58,10 +58,24 @@ class Fractions:
     ln_pt: Floats
     mean: Floats
     sources: dict[str, Floats]  # covariance matrices
+    shifts: dict[str, Floats] = field(default_factory=dict)  # under `jes_up` and the like
 
     @cached_property
     def covariance(self) -> Floats:
         return np.asarray(sum(self.sources.values()))
+
+    @property
+    def by_entry(self) -> dict[tuple[int, int], float]:
+        """The means, by bin and sample."""
+        entries = zip(self.bin.tolist(), self.sample.tolist(), strict=True)
+        return dict(zip(entries, self.mean.tolist(), strict=True))
+
+    def by_sample(self, bin: int, samples: int) -> Floats:
+        """The matrix that picks a bin's entries, as (sample, entry)."""
+        return np.asarray(1.0 * (self.bin == bin) * (self.sample == np.arange(samples)[:, None]))
+
+    def of_entry(self, entry: int | np.integer) -> Fraction:
+        return self.average(1.0 * (np.arange(self.bin.size) == entry))
 
     def average(self, weights: Floats) -> Fraction:
         """Of the entries, in these proportions."""

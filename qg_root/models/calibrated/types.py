@@ -1,6 +1,7 @@
 """What goes into the calibrated tagger's fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,3 +24,6 @@ class TrainingJets:
     sample: NDArray[np.intp]
     bin: NDArray[np.intp]
     radius: float
+
+    def __getitem__(self, rows: NDArray[np.integer | np.bool_]) -> Self:
+        return replace(self, **{k: x[rows] for k, x in vars(self).items() if k != "radius"})

@@ -3,23 +3,27 @@
 import base64
 import io
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import matplotlib.style
 import mplhep
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from qg_root.report.labels import bin_name, rapidity_name
-from qg_root.schema.config import NO_LIMIT, SoftDrop
+from qg_root.schema.config import Figures, SoftDrop
 from qg_root.schema.mixture import StoredHistogram
 from qg_root.schema.results import BinResult
+from qg_root.schema.section import NO_LIMIT
+
+T = TypeVar("T")
 
 # A palette that readers with colour-vision deficiency can tell apart (arXiv:2107.02270).
 QUARK, GLUON, FIT, DATA = "#3f90da", "#bd1f01", "#832db6", "black"
@@ -32,25 +36,36 @@ PANEL = (4.9, 3.9)  # inches
 MARGINS = (0.85, 0.15, 0.62, 0.35)  # left, right, bottom, top
 MOST_PANELS = 12
 
-STYLE = [
-    mplhep.style.ROOT,
-    {
-        "font.size": 12,
-        "font.sans-serif": ["TeX Gyre Heros", "DejaVu Sans"],
-        "mathtext.fontset": "stixsans",
-        "axes.labelsize": 13,
-        "axes.titlesize": 11,
-        "axes.titlelocation": "left",
-        "axes.titley": 1.0,
-        "axes.linewidth": 1,
-        "legend.fontsize": 10,
-        "lines.markersize": 4,
-        "savefig.bbox": "standard",
-        **{f"{axis}tick.labelsize": 11 for axis in "xy"},
-        **{f"{axis}tick.major.size": 6 for axis in "xy"},
-        **{f"{axis}tick.minor.visible": False for axis in "xy"},
-    },
-]
+#: An experiment's style sets the fonts and the ticks. These sizes then suit a panel of a report.
+SIZES = {
+    "font.size": 12,
+    "axes.labelsize": 13,
+    "axes.titlesize": 11,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.linewidth": 1,
+    "legend.fontsize": 10,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.5,
+    "patch.linewidth": 1,
+    "savefig.bbox": "standard",
+    "figure.autolayout": False,
+    **{f"{axis}tick.labelsize": 11 for axis in "xy"},
+    **{f"{axis}tick.major.size": 6 for axis in "xy"},
+    **{f"{axis}tick.minor.size": 3 for axis in "xy"},
+}
+PLAIN = {
+    "font.sans-serif": ["TeX Gyre Heros", "DejaVu Sans"],
+    "mathtext.fontset": "stixsans",
+    **{f"{axis}tick.minor.visible": False for axis in "xy"},
+}
+STYLES = {
+    "ROOT": [mplhep.style.ROOT, SIZES, PLAIN],
+    "ALICE": [mplhep.style.ALICE, SIZES],
+    "ATLAS": [mplhep.style.ATLAS, SIZES],
+    "CMS": [mplhep.style.CMS, SIZES],
+    "LHCb": [mplhep.style.LHCb2, SIZES],
+}
 _STYLING = threading.Lock()  # a style holds for the whole process, where other jobs may draw too
 
 
@@ -66,12 +81,44 @@ class Plot:
     gap: float = 1.0  # inches between panels, for the labels
 
     @property
+    def signed(self) -> bool:
+        """Whether its panels have room for an experiment's name."""
+        return self.panel == PANEL
+
+    @property
     def columns(self) -> int:
         return min(self.panels, self.per_row)
 
 
-def save(plot: Plot, folder: Path) -> str:
-    """Write the PDF; returns a PNG in base64."""
+def pages(
+    name: str,
+    chapter: str,
+    caption: str,
+    draw: Callable[[list[T], list[Axes]], None],
+    items: Sequence[T],
+    per_row: int = 3,
+) -> Iterator[Plot]:
+    """A panel for each item, in as many figures as it takes."""
+    for page, first in enumerate(range(0, len(items), MOST_PANELS), 1):
+        shown = list(items[first : first + MOST_PANELS])
+        own = name + f"_{page}" * (page > 1)
+        yield Plot(own, chapter, caption, partial(draw, shown), len(shown), per_row)
+
+
+def _sign(axes: Axes, look: Figures) -> None:
+    """The experiment's name and the config's label, in the panel's upper left corner."""
+    name = "" if look.style == "ROOT" else look.style
+    # mplhep's own label would draw the whole figure again for each panel.
+    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
+    if name:
+        slant = "italic" if name == "ATLAS" else "normal"
+        axes.annotate(name, (0, 1), (9, -8), weight="bold", style=slant, size=13, **place)
+    if look.label:
+        axes.annotate(literal(look.label), (0, 1), (9, -23 if name else -8), style="italic", size=10, **place)
+
+
+def render(plot: Plot, look: Figures) -> tuple[bytes, str]:
+    """As a PDF, and as a PNG in base64."""
     rows = -(-plot.panels // plot.columns)
     width, height = plot.panel[0] * plot.columns, plot.panel[1] * rows
     left, right, bottom, top = MARGINS
@@ -84,21 +131,53 @@ def save(plot: Plot, folder: Path) -> str:
         "wspace": plot.gap / (plot.panel[0] - plot.gap),
         "hspace": plot.gap / (plot.panel[1] - plot.gap),
     }
-    with _STYLING, matplotlib.style.context(STYLE):
+    with _STYLING, matplotlib.style.context(STYLES[look.style]):
         figure = Figure((width, height))
         cells = figure.add_gridspec(rows, plot.columns, **grid)
-        plot.draw([figure.add_subplot(cells[i]) for i in range(plot.panels)])
+        panels = [figure.add_subplot(cells[i]) for i in range(plot.panels)]
+        plot.draw(panels)
+        for axes in panels if plot.signed else ():
+            _sign(axes, look)
         pdf, image = io.BytesIO(), io.BytesIO()
-        figure.savefig(pdf, format="pdf")  # not to disk, where matplotlib mishandles a full one
+        figure.savefig(pdf, format="pdf")
         figure.savefig(image, format="png", dpi=110, pil_kwargs={"compress_level": 3})
-    folder.mkdir(exist_ok=True)
-    (folder / f"{plot.name}.pdf").write_bytes(pdf.getvalue())
-    return base64.b64encode(image.getvalue()).decode()
+    return pdf.getvalue(), base64.b64encode(image.getvalue()).decode()
 
 
 def literal(text: str) -> str:
     """A user's text, kept from being read as mathtext."""
     return text.replace("$", r"\$")
+
+
+def label(text: str, unit: str | None = None) -> str:
+    """An axis's label from the config. What is between dollars is mathematics, if it is sound."""
+    text += f" [{unit}]" * bool(unit)
+    try:
+        MathTextParser("path").parse(text) if "$" in text else None
+    except (ValueError, RecursionError):
+        return literal(text)
+    return text
+
+
+def with_ratio(axes: Axes, xlabel: str, ylabel: str) -> Axes:
+    """Give the lowest quarter of a panel to a ratio."""
+    cell = axes.get_subplotspec()
+    assert cell
+    rows = cell.subgridspec(2, 1, height_ratios=(3, 1), hspace=0)
+    axes.set_subplotspec(rows[0])
+    axes.set_xticks([])
+    axes.locator_params("y", nbins=3, prune="lower")
+    ratio = axes.figure.add_subplot(rows[1])
+    ratio.set(xlabel=xlabel, ylim=(0.55, 1.45), yticks=[0.75, 1, 1.25])
+    ratio.set_ylabel(ylabel, size=10, loc="center")
+    ratio.axhline(1, color="grey", lw=0.8)
+    return ratio
+
+
+def with_ends(edges: NDArray[np.float64]) -> NDArray[np.float64]:
+    """With room for one more cell below them all, and one above."""
+    step = np.ptp(edges) / max(edges.size - 1, 1) or 1
+    return np.concatenate([[edges[0] - step], edges, [edges[-1] + step]])
 
 
 def floats(values: Any) -> NDArray[np.float64]:

@@ -18,21 +18,9 @@ CAPTION = (
 )
 
 
-def _with_ratio(axes: Axes) -> Axes:
-    cell = axes.get_subplotspec()
-    assert cell
-    rows = cell.subgridspec(2, 1, height_ratios=(3, 1), hspace=0)
-    axes.set_subplotspec(rows[0])
-    ratio = axes.figure.add_subplot(rows[1])
-    ratio.set(xlabel="Radiation", ylabel="Data / fit", ylim=(0.55, 1.45), yticks=[0.75, 1, 1.25])
-    ratio.axhline(1, color="grey", lw=0.8)
-    return ratio
-
-
 def _sample(axes: Axes, ratio: Axes, fit: SampleFit, name: str, colour: str) -> None:
-    inner = fit.edges
-    step = inner[1] - inner[0]
-    edges = np.r_[inner[0] - step, inner, inner[-1] + step]
+    edges = canvas.with_ends(fit.edges)
+    step = edges[1] - edges[0]
     data, centres = fit.data, edges[1:] - step / 2
     total = fit.quarks + fit.gluons + fit.outliers
     error, unit = np.sqrt(data.clip(0)), data.sum() * step
@@ -47,16 +35,15 @@ def _sample(axes: Axes, ratio: Axes, fit: SampleFit, name: str, colour: str) -> 
     ratio.errorbar(centres, data / expected, error / expected, fmt=".", color=colour)
 
 
-def _bins(bins: list[BinResult], names: list[str], panels: list[Axes]) -> None:
+def _bins(bins: list[BinResult], panels: list[Axes], names: list[str]) -> None:
     several = len(names) > 1
     for bin, axes in zip(bins, panels, strict=True):
-        ratio = _with_ratio(axes)
+        ratio = canvas.with_ratio(axes, "Radiation", "Data / fit")
         for name, sample, colour in zip(names, bin.samples, cycle(SERIES if several else [DATA])):
             if sample.fit:
                 _sample(axes, ratio, sample.fit, f"{literal(name)}: " * several, colour)
-        axes.set(ylabel="Density", title=canvas.title(bin), xticks=[])
+        axes.set(ylabel="Density", title=canvas.title(bin))
         ratio.set_xlim(axes.get_xlim())
-        axes.locator_params("y", nbins=3, prune="lower")
         ratio.locator_params("x", nbins=4)
         canvas.headroom(axes, 1.25 + 0.1 * min(len(names), 5), fontsize=9)
 
@@ -64,7 +51,4 @@ def _bins(bins: list[BinResult], names: list[str], panels: list[Axes]) -> None:
 def plots(results: ResultsDocument) -> Iterator[Plot]:
     bins = [bin for bin in results.bins if any(s.fit for s in bin.samples)]
     names = [sample.name for sample in results.samples]
-    for page, first in enumerate(range(0, len(bins), canvas.MOST_PANELS), 1):
-        shown = bins[first : first + canvas.MOST_PANELS]
-        name = "tagger_fit" + f"_{page}" * (page > 1)
-        yield Plot(name, "The tagger", CAPTION, partial(_bins, shown, names), len(shown))
+    yield from canvas.pages("tagger_fit", "The tagger", CAPTION, partial(_bins, names=names), bins)

@@ -13,7 +13,7 @@ from qg_root.models.histogram import Floats
 from qg_root.report.figures import canvas
 from qg_root.report.figures.canvas import CLASSES, SERIES, Plot, floats, literal
 from qg_root.report.labels import main_bin
-from qg_root.schema.results import BinResult, Distribution, ResultsDocument, SampleResult
+from qg_root.schema.results import BinResult, ResultsDocument, SampleResult
 from qg_root.schema.tagger import CalibratedTagger
 from qg_root.schema.validation import Reliability
 
@@ -102,19 +102,6 @@ def _reliability(curves: dict[str, Reliability], panels: list[Axes]) -> None:
     axes.legend(loc="upper left")
 
 
-def _distributions(bin: BinResult, found: dict[str, Distribution], panels: list[Axes]) -> None:
-    for (column, own), axes in zip(found.items(), panels, strict=True):
-        centres = (own.edges[1:] + own.edges[:-1]) / 2
-        pairs = (own.quark, own.true_quark), (own.gluon, own.true_gluon)
-        for (shares, true), (name, colour) in zip(pairs, CLASSES, strict=True):
-            label = f"{name.title()} jets"
-            axes.errorbar(centres, shares.share, shares.error, fmt="o", color=colour, label=label)
-            if true:
-                axes.stairs(true.share, own.edges, color=colour, label=f"True {name}s")
-        axes.set(xlabel=literal(column), ylabel="Share of jets", title=canvas.title(bin))
-        canvas.headroom(axes, 1.3)
-
-
 def plots(results: ResultsDocument) -> Iterator[Plot]:
     bin, bins = main_bin(results), [bin for bin in results.bins if bin.lund]
     if bin.lund:
@@ -136,11 +123,3 @@ def plots(results: ResultsDocument) -> Iterator[Plot]:
     if checked:
         caption = "Reliability: how often test jets of a given qg_pQuark are quarks."
         yield Plot("reliability", CHAPTER, caption, partial(_reliability, checked))
-    index = next(i for i, other in enumerate(results.bins) if other is bin)
-    if found := {k: d for k, v in results.distributions.items() if (d := v[index])}:
-        caption = (
-            "Pure quark and gluon distributions, found without labels; errors are statistical."
-        )
-        yield Plot(
-            "distributions", CHAPTER, caption, partial(_distributions, bin, found), len(found)
-        )

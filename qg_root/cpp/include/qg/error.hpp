@@ -41,4 +41,10 @@ struct BadJet : Error {
   using Error::Error;
 };
 
+/// For a job that does not skip such jets.
+[[noreturn]] inline void stop_at(const BadJet& jet) {
+  throw Error(jet.text +
+              "; mend the file, or set input.skip_bad_jets: true to mark such jets and go on");
+}
+
 }  // namespace qg

@@ -15,6 +15,7 @@ enum class Link {
   Nested,      ///< a vector of constituents for each jet
   References,  ///< a TRefArray for each jet, as in Delphes
   Cluster,     ///< the entry is an event of particles, to be clustered with anti-kT
+  None,        ///< jets alone, for a tagger that is a column of the file
 };
 
 /// Give (px, py, pz, energy), or pt, phi and eta or y with an optional mass (or eta and energy).

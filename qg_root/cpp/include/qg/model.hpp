@@ -36,6 +36,9 @@ class Model {
   }
   bool is_trusted() const { return trusted_; }
 
+  /// The same model without its selection, so that it tags every jet that lies in its bins.
+  Model for_all_jets() const;
+
   /// How the model's jets were prepared, with one SoftDrop point for each bin.
   const Recipe& recipe() const;
   /// The columns of the first file that the model was fitted to, without truth labels.
@@ -48,8 +51,8 @@ class Model {
   Tag tag(const Jet& jet, const std::int16_t* counts, const int* columns,
           const float* features) const;
 
-  /// Tag row `row` of a table that was made with recipe().
-  Tag tag(const JetTable& table, std::size_t row) const;
+  /// The same, given a row of counts and one of features that were made with recipe().
+  Tag tag(const Jet& jet, const std::int16_t* counts, const float* features) const;
 
   std::size_t bins() const;
 

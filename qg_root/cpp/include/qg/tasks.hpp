@@ -17,6 +17,8 @@ struct FileInfo {
   std::string tree, identity;
   std::int64_t entries;
   std::map<std::string, std::string> columns;  ///< the readable ones: "float", "int[]", ...
+  std::vector<std::string> trees;              ///< all that the file has
+  std::vector<std::int64_t> clusters;          ///< the entries at which all columns start afresh
 };
 
 FileInfo inspect(const std::string& path, const std::string& tree);
@@ -43,8 +45,18 @@ std::vector<Closure> probe(const EntryRange& range, const Layout& layout, const 
 /// False if one of them depends on more than its text, as on a function that the user declared.
 bool prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe);
 
-/// Record every jet of the range, or throw: never a part. Stops soon after `stop` is set.
-JetTable measure(const EntryRange& range, const Layout& layout, const Recipe& recipe,
-                 const std::atomic<bool>& stop);
+/// Record every jet of the range in `table`, and give the choices of each of the `selections`; or
+/// throw. Stops soon after `stop` is set.
+std::vector<Choices> measure(const EntryRange& range, const Layout& layout,
+                             const ConstituentRecipe& recipe, const std::vector<Recipe>& selections,
+                             const std::atomic<bool>& stop, JetTable& table);
+
+/// The same choices for jets that have been measured. It reads only what the expressions name.
+std::vector<Choices> select(const EntryRange& range, const Layout& layout,
+                            const std::vector<Recipe>& selections, const std::atomic<bool>& stop,
+                            const Entry* entries, const Measured* jets);
+
+/// The sum of a column of one number an entry.
+double sum_column(const EntryRange& range, const std::string& name);
 
 }  // namespace qg

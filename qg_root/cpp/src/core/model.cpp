@@ -95,6 +95,15 @@ Model Model::from_json(const std::string& text) try {
               "); give the model.json that a run wrote");
 }
 
+Model Model::for_all_jets() const {
+  auto data = std::make_shared<Data>(*data_);
+  data->recipe.selection = {};
+  data->recipe.regions = {Region{data->samples.size() > 1 ? -1 : 0}};
+  Model model = *this;
+  model.data_ = std::move(data);
+  return model;
+}
+
 const Recipe& Model::recipe() const { return data_->recipe; }
 const Layout& Model::layout() const { return data_->layout; }
 std::size_t Model::bins() const { return data_->bins.size(); }
@@ -133,10 +142,8 @@ Tag Model::tag(const Jet& jet, const std::int16_t* counts, const int* columns,
   return tag;
 }
 
-Tag Model::tag(const JetTable& table, std::size_t row) const {
-  const std::size_t width = data_->recipe.features ? kFeatures : 0;
-  return tag(table.jets[row], &table.counts[row * bins()], data_->own_columns.data(),
-             table.features.data() + row * width);
+Tag Model::tag(const Jet& jet, const std::int16_t* counts, const float* features) const {
+  return tag(jet, counts, data_->own_columns.data(), features);
 }
 
 }  // namespace qg

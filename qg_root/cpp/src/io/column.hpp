@@ -42,6 +42,15 @@ struct Column {
   void end_list() { offsets.push_back(values.size()); }
 };
 
+/// One of a data frame's columns in the current entry, and through `previous` all earlier ones.
+/// Each variation of a frame has links of its own, and so sees its own values.
+struct ColumnLink {
+  const ColumnLink* previous = nullptr;
+  int index = -1;  ///< in a Row
+  const void* value = nullptr;
+  void (*store)(const void* value, Column& column) = nullptr;
+};
+
 }  // namespace qg
 
 #endif

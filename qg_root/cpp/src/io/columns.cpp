@@ -20,11 +20,8 @@ std::map<std::string, std::string> readable_columns(ROOT::RDF::RNode frame) {
 }
 
 Columns::Columns(ROOT::RDF::RNode node, InputFile* file)
-    : node_(node),
-      file_(file),
-      ready_(hidden_name()),
-      rows_(std::make_shared<std::vector<Row>>(node.GetNSlots())) {
-  node_ = node_.Define(ready_, [] { return 0; });
+    : node_(node), file_(file), last_link_(hidden_name()) {
+  node_ = node_.Define(last_link_, [] { return ColumnLink{}; });
 }
 
 std::optional<StoredColumn> Columns::stored(const std::string& name) {
@@ -56,17 +53,14 @@ std::map<std::string, std::string> Columns::readable() {
 }
 
 Handle Columns::add(const std::string& name, Shape shape) {
-  for (Row& row : *rows_) row.columns.emplace_back();
-  return handles_[name] = {static_cast<int>(rows_->front().columns.size()) - 1, shape, name};
+  const int index = handles_.size();
+  return handles_[name] = {index, shape, name};
 }
 
 template <class Define>
 void Columns::link(const Handle& handle, Define define) {
-  const auto target = [rows = rows_, index = handle.index](unsigned slot) -> Column& {
-    return (*rows)[slot].columns[index];
-  };
-  const std::string previous = std::exchange(ready_, hidden_name());
-  node_ = define(node_, ready_, previous, handle.name, target);
+  const std::string previous = std::exchange(last_link_, hidden_name());
+  node_ = define(node_, last_link_, previous, handle.name, handle.index);
   from_frame_.push_back(handle.name);
 }
 
@@ -76,7 +70,7 @@ Handle Columns::read(const std::string& name) {
   const auto found = type(name);
   if (!found) throw Error("'" + name + "' holds no numbers that can be read; name another column");
   if (const auto known = handles_.find(name); known != handles_.end()) return known->second;
-  if (!file_ && name == "rdfentry_" && rows_->size() > 1)
+  if (!file_ && name == "rdfentry_" && node_.GetNSlots() > 1)
     throw BadSetting("on threads rdfentry_ is not the stored entry; use one, or qg-root apply");
 
   const Handle handle = add(name, found->shape);
@@ -84,7 +78,7 @@ Handle Columns::read(const std::string& name) {
     from_file_.emplace_back(handle.index, std::move(*column));
     if (name != "rdfentry_") file_->columns()->prefetch(name);
   } else {
-    link(handle, define_copy);
+    link(handle, define_link);
   }
   return handle;
 }
@@ -95,17 +89,15 @@ std::pair<Handle, std::string> Columns::read_object(const std::string& name) {
       throw BadSetting("'" + name + "' " + why + ", so ROOT would misread it; use other columns");
   const std::string type = node_.GetColumnType(name);
   if (!handles_.count(name)) {
-    const auto* define = compile<decltype(define_copy)*>("", "&qg::define_pointer<" + type + ">");
+    const auto* define = compile<decltype(define_link)*>("", "&qg::define_pointer<" + type + ">");
     if (!define) throw BadSetting("'" + name + "' is a " + type + ", which ROOT has no class for");
     link(add(name, Shape::Scalar), *define);
   }
   return {handles_[name], type};
 }
 
-const Row& Columns::complete(std::int64_t entry) {
-  Row& row = rows_->front();
+void Columns::complete(std::int64_t entry, Row& row) {
   for (auto& [index, column] : from_file_) column.read(entry, row.columns[index]);
-  return row;
 }
 
 }  // namespace qg

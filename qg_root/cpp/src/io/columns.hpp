@@ -4,7 +4,6 @@
 #include <ROOT/RDataFrame.hxx>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,10 +28,16 @@ struct Handle {
 struct Row {
   std::vector<Column> columns;
 
+  /// Take the values of a data frame's columns.
+  void load(const ColumnLink& last) {
+    for (const ColumnLink* link = &last; link->previous; link = link->previous)
+      link->store(link->value, columns[link->index]);
+  }
+
   const Column& operator[](const Handle& handle) const { return columns[handle.index]; }
 };
 
-/// Grows a chain of typed Defines, each of which copies one column into its slot's Row.
+/// Grows a chain of typed Defines, each of which links one more column to those before.
 class Columns {
  public:
   /// Given the `file` that a sequential `node` runs over, what that file can decode itself is read
@@ -50,12 +55,12 @@ class Columns {
   std::pair<Handle, std::string> read_object(const std::string& name);
 
   ROOT::RDF::RNode node() const { return node_; }
-  /// A column of type int. A node that depends on it finds its slot's Row filled.
-  const std::string& ready() const { return ready_; }
-  /// By slot.
-  std::shared_ptr<const std::vector<Row>> rows() const { return rows_; }
-  /// Add to the first slot's Row what comes from the file directly.
-  const Row& complete(std::int64_t entry);
+  /// The column of the last ColumnLink, from which a Row is loaded.
+  const std::string& last_link() const { return last_link_; }
+  /// With room for all that has been asked for.
+  Row make_row() const { return {std::vector<Column>(handles_.size())}; }
+  /// Add to a Row what comes from the file directly.
+  void complete(std::int64_t entry, Row& row);
   /// The columns that the data frame has been asked for.
   const std::vector<std::string>& from_frame() const { return from_frame_; }
 
@@ -67,8 +72,7 @@ class Columns {
 
   ROOT::RDF::RNode node_;
   InputFile* file_;
-  std::string ready_;
-  std::shared_ptr<std::vector<Row>> rows_;
+  std::string last_link_;
   std::map<std::string, Handle> handles_;
   std::vector<std::pair<int, StoredColumn>> from_file_;
   std::vector<std::string> from_frame_;

@@ -5,57 +5,67 @@
 #include "io/branches.hpp"
 #include "io/frame_guard.hpp"
 #include "io/processor.hpp"
+#include "io/selector.hpp"
+#include "qg/features.hpp"
 
 namespace qg {
 namespace {
 
-/// The tags of each slot's current entry, and a column that keeps them current.
+using Tags = ROOT::RVec<Tag>;
+
+/// The scratch memory of one processing slot. Nothing in it outlasts a call, since the variations
+/// of a frame take turns with it.
+struct Slot {
+  Processor processor;
+  Selector selector;
+  Row row;
+  JetTable table{};
+  Choices choices{};
+
+  Tags tag(const ColumnLink& columns, const std::optional<Model>& model) {
+    row.load(columns), table.clear(), choices.clear();
+    processor.process(row, table);
+    Tags tags(table.jets.size());
+    if (model) selector.select(row, table.jets.data(), tags.size(), choices);
+    const std::size_t width = table.features.empty() ? 0 : kFeatures;
+    for (std::size_t i = 0; i < tags.size(); ++i)
+      tags[i] = model ? model->tag(combine(table.entries[0], table.jets[i], choices.jets[i]),
+                                   &table.counts[i * model->bins()], table.features.data() + i * width)
+                      : Tag{table.counts[i]};
+    return tags;
+  }
+};
+
+/// A hidden column of each entry's tags, from which the named ones follow.
 class Tagging {
  public:
   Tagging(ROOT::RDF::RNode frame, const Layout& layout, const Recipe& recipe,
           std::optional<Model> model)
       : node(frame), single_(layout.link == Link::Single) {
     Columns columns(frame);
-    const Slot slot{Processor(columns, layout, recipe), {}, {}};
-    slots_ = std::make_shared<std::vector<Slot>>(frame.GetNSlots(), slot);
-    const auto update = [slots = slots_, rows = columns.rows(), model](unsigned index, int) {
-      auto& [processor, table, tags] = (*slots)[index];
-      table.clear();
-      processor.process((*rows)[index], table);
-      tags.resize(table.jets.size());
-      for (std::size_t jet = 0; jet < tags.size(); ++jet)
-        tags[jet] = model ? model->tag(table, jet) : Tag{table.counts[jet]};
-      return index;
+    const Slot slot{Processor(columns, layout, recipe), Selector(&columns, layout, recipe),
+                    columns.make_row()};
+    const auto slots = std::make_shared<std::vector<Slot>>(frame.GetNSlots(), slot);
+    const auto tag = [slots, model](unsigned index, const ColumnLink& last) {
+      return (*slots)[index].tag(last, model);
     };
-    node = guard_files(columns).DefineSlot(slot_column_, update, {columns.ready()});
+    node = guard_files(columns).DefineSlot(tags_, tag, {columns.last_link()});
   }
 
   template <class T>
   void define(const std::string& name, T Tag::* field) {
-    const auto one = [slots = slots_, field](unsigned slot) {
-      return (*slots)[slot].tags[0].*field;
+    const auto one = [field](const Tags& tags) { return tags[0].*field; };
+    const auto each = [field](const Tags& tags) {
+      return ROOT::VecOps::Map(tags, [field](const Tag& tag) { return tag.*field; });
     };
-    const auto each = [slots = slots_, field](unsigned slot) {
-      ROOT::RVec<T> values;
-      for (const Tag& tag : (*slots)[slot].tags) values.push_back(tag.*field);
-      return values;
-    };
-    node =
-        single_ ? node.Define(name, one, {slot_column_}) : node.Define(name, each, {slot_column_});
+    node = single_ ? node.Define(name, one, {tags_}) : node.Define(name, each, {tags_});
   }
 
   ROOT::RDF::RNode node;
 
  private:
-  struct Slot {
-    Processor processor;
-    JetTable table;
-    std::vector<Tag> tags;
-  };
-
   bool single_;
-  std::string slot_column_ = hidden_name();
-  std::shared_ptr<std::vector<Slot>> slots_;
+  std::string tags_ = hidden_name();
 };
 
 }  // namespace

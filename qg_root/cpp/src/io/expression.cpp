@@ -9,7 +9,6 @@
 namespace qg {
 
 Expression::Expression(Columns& columns, const std::string& text, bool trusted) : text_(text) {
-  if (text.empty()) return;
   if (columns.has(text) && columns.type(text)) {
     inputs_ = {columns.read(text)};
     shape_ = inputs_[0].shape;
@@ -64,7 +63,7 @@ void Expression::compile(Columns& columns, bool trusted) {
 
 void Expression::compute() try {
   arguments_.clear();
-  for (const Handle& input : inputs_) arguments_.push_back(&(*row_)[input]);
+  for (const Handle& handle : inputs_) arguments_.push_back(&input(handle));
   program_(arguments_.data(), value_);
   computed_ = true;
 } catch (const std::exception& error) {
@@ -74,7 +73,7 @@ void Expression::compute() try {
 
 double Expression::operator()(std::size_t jet) {
   if (program_ && !computed_) compute();
-  const Column& column = program_ ? value_ : (*row_)[inputs_[0]];
+  const Column& column = program_ ? value_ : input(inputs_[0]);
   if (shape_ == Shape::Scalar) return column[0];
   if (column.size() != jets_)
     fail("has " + std::to_string(column.size()) + " values for " + std::to_string(jets_) +

@@ -66,15 +66,15 @@ std::optional<ColumnType> parse_frame_type(const std::string& type) {
   return found;
 }
 
-ROOT::RDF::RNode define_copy(ROOT::RDF::RNode node, const std::string& name,
-                             const std::string& previous, const std::string& column,
-                             const std::function<Column&(unsigned)>& target) {
+ROOT::RDF::RNode define_link(ROOT::RDF::RNode node, const std::string& name,
+                             const std::string& previous, const std::string& column, int index) {
   dispatch(node.GetColumnType(column), [&](auto tag, const ColumnType&) {
-    const auto copy = [target](unsigned slot, int, const typename decltype(tag)::type& value) {
-      store(value, target(slot));
-      return 0;
+    using T = typename decltype(tag)::type;
+    const auto link = [index](const ColumnLink& before, const T& value) {
+      const auto copy = [](const void* at, Column& to) { store(*static_cast<const T*>(at), to); };
+      return ColumnLink{&before, index, &value, copy};
     };
-    node = node.DefineSlot(name, copy, {previous, column});
+    node = node.Define(name, link, {previous, column});
   });
   return node;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ROOT/RDataFrame.hxx>
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -13,11 +12,10 @@ namespace qg {
 /// What a data frame's name for a type stands for, if it is a number or lists of numbers.
 std::optional<ColumnType> parse_frame_type(const std::string& type);
 
-/// Define the int column `name`, which after the int column `previous` copies `column` to
-/// `target(slot)`. The type is looked up, since RDataFrame would turn a wrong one into garbage.
-ROOT::RDF::RNode define_copy(ROOT::RDF::RNode node, const std::string& name,
-                             const std::string& previous, const std::string& column,
-                             const std::function<Column&(unsigned)>& target);
+/// Define `name` as the ColumnLink to `column` that follows the link `previous`. The type is looked
+/// up, since RDataFrame would turn a wrong one into garbage.
+ROOT::RDF::RNode define_link(ROOT::RDF::RNode node, const std::string& name,
+                             const std::string& previous, const std::string& column, int index);
 
 /// The frame in which any use of `column` throws `message`.
 ROOT::RDF::RNode refuse_column(ROOT::RDF::RNode node, const std::string& column,

@@ -13,7 +13,8 @@ namespace {
 TH1D to_root(const Histogram& from) {
   const TDirectory::TContext no_directory(nullptr);
   const int bins = from.sum_w.size();
-  TH1D histogram(from.name.c_str(), (from.title + ";n_{SD};Jets").c_str(), bins, -0.5, bins - 0.5);
+  TH1D histogram(from.name.c_str(), from.title.c_str(), bins, -0.5, bins - 0.5);
+  if (from.edges.size() == from.sum_w.size() + 1) histogram.SetBins(bins, from.edges.data());
   for (int n = 0; n < bins; ++n) {
     histogram.SetBinContent(n + 1, from.sum_w[n]);
     histogram.SetBinError(n + 1, std::sqrt(from.sum_w2.at(n)));

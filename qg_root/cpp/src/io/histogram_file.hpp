@@ -9,10 +9,11 @@
 
 namespace qg {
 
-/// Sums of w and of w^2 for nSD = 0, 1, 2 and so on.
+/// Sums of w and of w^2. The title may hold those of the axes, after semicolons.
 struct Histogram {
   std::string name, title;
   std::vector<double> sum_w, sum_w2;
+  std::vector<double> edges;  ///< none for nSD = 0, 1, 2 and so on
 };
 
 MixtureFit fit_mixture(const Histogram& histogram, const std::string& name);

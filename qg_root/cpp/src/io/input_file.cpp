@@ -8,6 +8,7 @@
 #include <ROOT/RNTuple.hxx>
 #include <ROOT/RNTupleDS.hxx>
 #include <ROOT/RNTupleReader.hxx>
+#include <algorithm>
 #include <map>
 
 #include "io/basket_cache.hpp"
@@ -95,10 +96,15 @@ InputFile::InputFile(const std::string& path, const std::string& tree)
 
   std::map<std::string, std::string> trees;
   list_trees(*file_, "", trees);
+  for (const auto& [name, type] : trees) trees_.push_back(name);
   name_ = choose_tree(trees, tree);
   if (trees[name_] == "ROOT::RNTuple") {
     const std::unique_ptr<ROOT::RNTuple> anchor(file_->Get<ROOT::RNTuple>(name_.c_str()));
-    if (anchor) entries_ = RNTupleReader::Open(*anchor)->GetNEntries();
+    if (const auto reader = anchor ? RNTupleReader::Open(*anchor) : nullptr) {
+      entries_ = reader->GetNEntries();
+      for (const auto& cluster : reader->GetDescriptor().GetClusterIterable())
+        rntuple_clusters_.push_back(cluster.GetFirstEntryIndex());
+    }
   } else if ((tree_ = file_->Get<TTree>(name_.c_str()))) {
     entries_ = tree_->GetEntries();
     columns_ = std::make_unique<TreeColumns>(*tree_);
@@ -109,6 +115,16 @@ InputFile::InputFile(const std::string& path, const std::string& tree)
 InputFile::~InputFile() {
   session.throws = false;
   if (tree_) tree_->SetEntryList(nullptr);
+}
+
+std::vector<std::int64_t> InputFile::clusters() {
+  std::vector<std::int64_t> starts = rntuple_clusters_;
+  if (tree_ && tree_->GetAutoFlush() > 0) {
+    auto next = tree_->GetClusterIterator(0);
+    for (std::int64_t start = next(); start < entries_; start = next()) starts.push_back(start);
+  }
+  std::sort(starts.begin(), starts.end());
+  return starts;
 }
 
 ROOT::RDF::RNode InputFile::frame(std::int64_t begin, std::int64_t end) {

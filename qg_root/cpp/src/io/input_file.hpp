@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "io/identity.hpp"
 #include "io/root_session.hpp"
@@ -33,6 +34,9 @@ class InputFile {
   const std::string& tree() const { return name_; }
   bool is_rntuple() const { return !tree_; }
   std::int64_t entries() const { return entries_; }
+  const std::vector<std::string>& trees() const { return trees_; }
+  /// The first entry of each cluster; none for a tree that was written without clusters.
+  std::vector<std::int64_t> clusters();
   TFile& file() { return *file_; }
   /// Null for an RNTuple.
   TreeColumns* columns() { return columns_.get(); }
@@ -44,6 +48,8 @@ class InputFile {
 
  private:
   std::string path_, name_;
+  std::vector<std::string> trees_;
+  std::vector<std::int64_t> rntuple_clusters_;
   std::unique_ptr<TEntryList> range_;
   std::unique_ptr<TFile> file_;
   TTree* tree_ = nullptr;

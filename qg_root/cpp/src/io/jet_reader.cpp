@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "qg/analyser.hpp"
 #include "qg/anti_kt.hpp"
 #include "qg/error.hpp"
 #include "qg/random.hpp"
@@ -36,13 +37,9 @@ bool has_charge(int pdg_id) {
   return id > 1000000000 || std::binary_search(std::begin(kCharged), std::end(kCharged), id);
 }
 
-double rapidity(double pt, double eta, double mass) {
-  return mass > 0 ? std::asinh(pt * std::sinh(eta) / std::sqrt(pt * pt + mass * mass)) : eta;
-}
-
 }  // namespace
 
-JetReader::JetReader(Columns& columns, const Layout& layout, const Recipe& recipe)
+JetReader::JetReader(Columns& columns, const Layout& layout, const ConstituentRecipe& recipe)
     : layout_(layout),
       radius_(recipe.radius),
       min_pt_(recipe.min_constituent_pt),
@@ -64,6 +61,7 @@ JetReader::JetReader(Columns& columns, const Layout& layout, const Recipe& recip
   for (const std::string& name : layout.event) event_.push_back(columns.read(name));
 
   const Link link = layout.link;
+  if (link == Link::None && pt_ && (eta_ || y_)) return;
   const bool indexed = link == Link::Table || link == Link::Index;
   if (sources_.empty() || (indexed && !(pt_ && jet_index_)) ||
       (link == Link::Table && !constituent_index_) ||
@@ -138,6 +136,9 @@ std::size_t JetReader::open(const Row& row) {
       break;
     case Link::Cluster:
       link_by_clustering();
+      break;
+    case Link::None:
+      offsets_.assign(row[pt_].size() + 1, 0);
       break;
   }
   const std::size_t jets = offsets_.size() - 1;
@@ -253,6 +254,7 @@ bool JetReader::lacks_constituents(std::size_t jet) const {
 }
 
 Momentum JetReader::summed(std::size_t jet) const {
+  if (sources_.empty()) return {};
   gather(jet, scratch_, false);
   return scratch_.size() ? to_pt_eta_phi_m(scratch_.total(), Coordinates::PxPyPzE) : Momentum{};
 }
@@ -305,7 +307,7 @@ std::uint64_t JetReader::event_key() const {
   for (std::size_t i = 0; i + 1 < event_.size(); ++i)
     if (const Column& id = (*row_)[event_[i]]; id.size()) key = mix(key, id.integer(0));
   // Without an id, the content tells events apart however they are split into files.
-  if (event_.empty() && size(sources_[0]) > 0)
+  if (event_.empty() && !sources_.empty() && size(sources_[0]) > 0)
     for (const double value : momentum(sources_[0], 0)) key = mix_number(key, value);
   return key;
 }

@@ -20,7 +20,7 @@ struct Kinematics {
 /// Holds the current entry's links, so each processing slot takes its own copy.
 class JetReader {
  public:
-  JetReader(Columns& columns, const Layout& layout, const Recipe& recipe);
+  JetReader(Columns& columns, const Layout& layout, const ConstituentRecipe& recipe);
 
   /// Take up an entry; returns its number of jets.
   std::size_t open(const Row& row);

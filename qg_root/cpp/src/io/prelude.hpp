@@ -38,16 +38,14 @@ void store_value(const T& value, Column& column) {
   }
 }
 
-/// As define_copy, for a column of objects.
+/// As define_link, for a column of objects.
 template <class T>
 ROOT::RDF::RNode define_pointer(ROOT::RDF::RNode node, const std::string& name,
-                                const std::string& previous, const std::string& column,
-                                const std::function<Column&(unsigned)>& target) {
-  const auto point = [target](unsigned slot, int, const T& value) {
-    target(slot).object = &value;
-    return 0;
+                                const std::string& previous, const std::string& column, int index) {
+  const auto link = [index](const ColumnLink& before, const T& value) {
+    return ColumnLink{&before, index, &value, [](const void* at, Column& to) { to.object = at; }};
   };
-  return node.DefineSlot(name, point, {previous, column});
+  return node.Define(name, link, {previous, column});
 }
 
 /// Stand-ins for the operations of C++ and RVec that would read out of bounds or crash.

@@ -1,0 +1,1 @@
+"""Scale factors between data and simulation. docs/scale_factors.md gives the method."""
