@@ -1,16 +1,4 @@
 cmake_minimum_required(VERSION 3.20)
-
-# Unless told otherwise, take the compiler that ROOT names: its libraries may need that one's own.
-find_program(ROOT_CONFIG root-config)
-if(ROOT_CONFIG AND NOT QG_WITH_ROOT STREQUAL "OFF" AND NOT CMAKE_CXX_COMPILER
-   AND NOT CMAKE_TOOLCHAIN_FILE AND NOT DEFINED ENV{CXX})
-  execute_process(COMMAND ${ROOT_CONFIG} --cxx OUTPUT_VARIABLE name OUTPUT_STRIP_TRAILING_WHITESPACE)
-  find_program(compiler_of_root "${name}")
-  if(compiler_of_root)
-    set(CMAKE_CXX_COMPILER ${compiler_of_root})
-  endif()
-endif()
-
 project(qg_root VERSION 1.1.0 LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -62,8 +50,8 @@ set(engine no_vectorised.cpp)
 if(with_highway)
   set(engine vectorised.cpp)
 endif()
-set(core_sources batch.cpp calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp features.cpp
-                 json.cpp model.cpp smearing.cpp softdrop.cpp ${engine})
+set(core_sources analyser.cpp calibrated.cpp constituents.cpp declustering.cpp fastjet.cpp
+                 features.cpp json.cpp model.cpp smearing.cpp softdrop.cpp ${engine})
 list(TRANSFORM core_sources PREPEND ${cpp}/src/core/)
 add_library(qg_core SHARED ${core_sources})
 set_target_properties(qg_core PROPERTIES EXPORT_NAME core)
@@ -103,7 +91,7 @@ endif()
 set(io_sources baskets.cpp chains.cpp columns.cpp dataframe.cpp expression.cpp expression_text.cpp
                frame_columns.cpp frame_guard.cpp friend_writer.cpp friends.cpp histogram_file.cpp
                identity.cpp input_file.cpp interpreter.cpp jet_reader.cpp processor.cpp roofit.cpp
-               root_session.cpp tasks.cpp tree_columns.cpp)
+               root_session.cpp selector.cpp tasks.cpp tree_columns.cpp)
 list(TRANSFORM io_sources PREPEND ${cpp}/src/io/)
 add_custom_command(
   OUTPUT nested_vectors.cxx

@@ -4,7 +4,8 @@
 #include <variant>
 
 #include "arrays.hpp"
-#include "qg/batch.hpp"
+#include "qg/analyser.hpp"
+#include "qg/anti_kt.hpp"
 #include "qg/binning.hpp"
 #include "qg/calibrated.hpp"
 #include "qg/features.hpp"
@@ -27,14 +28,18 @@ struct FlatJets {
 
   py::ssize_t size() const { return offsets.size() - 1; }
 
-  void get(py::ssize_t j, Constituents& jet) const {
+  void get(py::ssize_t j, const ConstituentRecipe& recipe, Constituents& jet) const {
     jet.reset(coordinates, charged.has_value());
     const auto add = [&](const auto& momenta) {
       const auto *a = momenta[0].data(), *b = momenta[1].data();
       const auto *c = momenta[2].data(), *d = momenta[3].data();
       const bool* charges = charged ? charged->data() : nullptr;
-      for (auto i = offsets.data()[j], end = offsets.data()[j + 1]; i < end; ++i)
-        jet.add({a[i], b[i], c[i], d[i]}, 1, 0, charges && charges[i]);
+      const bool charged_only = recipe.charged_only;
+      const double min_pt = recipe.min_constituent_pt;
+      for (auto i = offsets.data()[j], end = offsets.data()[j + 1]; i < end; ++i) {
+        const bool is_charged = charges && charges[i];
+        if (!charged_only || is_charged) jet.add({a[i], b[i], c[i], d[i]}, 1, min_pt, is_charged);
+      }
     };
     std::visit(add, columns);
   }
@@ -53,8 +58,10 @@ FlatJets make_jets(std::array<py::array, 4> columns, Array<std::int64_t> offsets
   return {Momenta<double>{a, b, c, d}, offsets, coordinates, charged};
 }
 
-py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
+py::tuple count(const FlatJets& jets, const std::string& recipe_json,
+                const std::optional<Array<std::uint64_t>>& event_keys) {
   const Recipe recipe = Recipe::from_json(recipe_json);
+  require(!event_keys || event_keys->size() == jets.size(), "need an event key a jet");
   const std::size_t points = recipe.points.size();
   const std::size_t width = recipe.features ? kFeatures : 0;
   std::vector<std::int16_t> counts(jets.size() * points);
@@ -64,20 +71,20 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
     const auto refuse = [](py::ssize_t j, const std::string& why) {
       throw Error("jet " + std::to_string(j) + ": " + why + "; mend or drop it");
     };
-    Batch batch(recipe);
-    for (py::ssize_t first = 0, next = 0; first < jets.size(); first = next, batch.clear()) {
-      for (; next < jets.size() && !batch.full(); ++next, batch.push(recipe.features)) {
+    Analyser analyser(recipe);
+    for (py::ssize_t first = 0, next = 0; first < jets.size(); first = next, analyser.clear()) {
+      for (; next < jets.size() && !analyser.full(); ++next) {
         try {
-          jets.get(next, batch.next());
+          jets.get(next, recipe, analyser.next());
+          analyser.push(event_keys ? event_keys->data()[next] : 0);
         } catch (const BadJet& error) {
           refuse(next, error.what());
         }
       }
-      batch.measure();
-      for (std::size_t i = 0, j = first; i < batch.size(); ++i, ++j) {
-        if (!batch.error(i).empty()) refuse(j, batch.error(i));
-        std::copy_n(batch.counts(i), points, counts.data() + j * points);
-        if (batch.features(i)) std::copy_n(batch.features(i), width, &features[j * width]);
+      analyser.analyse();
+      for (py::ssize_t j = first; j < next; ++j) {
+        if (!analyser.error(j - first).empty()) refuse(j, analyser.error(j - first));
+        analyser.copy(j - first, counts.data() + j * points, features.data() + j * width);
       }
     }
   }
@@ -89,10 +96,28 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json) {
 py::tuple merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {
   require(j >= 0 && j < jets.size(), "there is no such jet");
   Constituents jet;
-  jets.get(j, jet);
+  jets.get(j, {}, jet);
   Counter counter({}, 1, engine);
   counter.count(jet, nullptr);
   return py::make_tuple(to_numpy(counter.history().nodes), counter.history().tolerance);
+}
+
+std::vector<std::vector<int>> find_jets(const Array<double>& rows, double radius, double min_pt) {
+  require(rows.ndim() == 2 && rows.shape(1) == 4, "need a row of px, py, pz and E a particle");
+  std::vector<Momentum> particles(rows.shape(0));
+  for (std::size_t i = 0; i < particles.size(); ++i) std::copy_n(rows.data(i), 4, &particles[i][0]);
+  return anti_kt(particles, Coordinates::PxPyPzE, radius, min_pt);
+}
+
+py::array combine_all(const Array<Entry>& entries, const Array<Measured>& jets,
+                      const Array<Choice>& choices) {
+  require(jets.size() == jets_of(entries) && choices.size() == jets.size(), "need a row a jet");
+  std::vector<Jet> rows(jets.size());
+  std::size_t j = 0;
+  for (py::ssize_t i = 0; i < entries.size(); ++i)
+    for (const std::size_t end = j + entries.data()[i].jets; j < end; ++j)
+      rows[j] = combine(entries.data()[i], jets.data()[j], choices.data()[j]);
+  return to_numpy(std::move(rows));
 }
 
 py::array find_bins(const Array<Jet>& jets, const std::vector<std::array<double, 4>>& edges) {
@@ -159,7 +184,9 @@ py::array tag_calibrated(const std::string& json, const Array<Jet>& jets,
 
 PYBIND11_MODULE(_core, module) {
   PYBIND11_NUMPY_DTYPE(Jet, event_key, weight, pt, abs_y, flavour, sample, status);
-  PYBIND11_NUMPY_DTYPE(Entry, event, jets);
+  PYBIND11_NUMPY_DTYPE(Entry, event, key, jets);
+  PYBIND11_NUMPY_DTYPE(Measured, pt, abs_eta, abs_y, flavour, status);
+  PYBIND11_NUMPY_DTYPE(Choice, weight, pt_scale, sample, status);
   PYBIND11_NUMPY_DTYPE(Node, pt, y, phi, delta_r2, harder, softer);
   PYBIND11_NUMPY_DTYPE(Tag, nsd, status, bin, working_point, held_out, p_quark, p_quark_up,
                        p_quark_down, llr, p_quark_poisson, p_quark_poisson_spread, score);
@@ -180,6 +207,7 @@ PYBIND11_MODULE(_core, module) {
 
   module.attr("JET") = py::dtype::of<Jet>();
   module.attr("TAG") = py::dtype::of<Tag>();
+  module.attr("FEATURE_STEP") = kFeatureStep;
   module.attr("MODEL_FORMAT") = kModelFormat;
   module.attr("STATUSES") = py::tuple(
       py::cast(std::vector<std::string>(std::begin(kStatusNames), std::end(kStatusNames))));
@@ -206,7 +234,7 @@ PYBIND11_MODULE(_core, module) {
   py::class_<FlatJets>(module, "FlatJets")
       .def(py::init(&make_jets), "columns"_a, "offsets"_a, "coordinates"_a,
            "charged"_a = py::none())
-      .def("count", &count, "recipe"_a)
+      .def("count", &count, "recipe"_a, "event_keys"_a = py::none())
       .def("history", &merge_history, "jet"_a, "engine"_a);
   py::class_<Model>(module, "Model")
       .def(py::init(&Model::from_json), "text"_a)
@@ -214,6 +242,10 @@ PYBIND11_MODULE(_core, module) {
       .def("tag", &tag, "jets"_a, "counts"_a, "columns"_a, "features"_a);
 
   module.def("tag_calibrated", &tag_calibrated, "tagger"_a, "jets"_a, "features"_a);
+  module.def("anti_kt", &find_jets, "momenta"_a, "radius"_a, "min_pt"_a);
+  module.def("combine", &combine_all, "entries"_a, "jets"_a, "choices"_a);
+  module.def("rapidity", py::vectorize(rapidity), "pt"_a, "eta"_a, "mass"_a);
+  module.def("mix", py::vectorize(mix), "key"_a, "value"_a);
   module.def("find_bins", &find_bins, "jets"_a, "edges"_a);
   module.def("fill_histograms", &fill_histograms, "cell"_a, "counts"_a, "weight"_a, "cells"_a,
              "length"_a);

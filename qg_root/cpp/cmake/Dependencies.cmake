@@ -7,6 +7,7 @@ set up an LCG view, or add its prefix to CMAKE_PREFIX_PATH.")
 set(with_root OFF)
 if(QG_WITH_ROOT)
   set(core_alone "To build only the part that needs no ROOT, set QG_WITH_ROOT=OFF.")
+  find_program(ROOT_CONFIG root-config)
   if(ROOT_CONFIG)
     execute_process(COMMAND ${ROOT_CONFIG} --prefix OUTPUT_VARIABLE root_prefix
                     OUTPUT_STRIP_TRAILING_WHITESPACE)

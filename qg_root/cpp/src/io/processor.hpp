@@ -1,51 +1,46 @@
-// From an entry to rows of the jet table: select, smear, decluster, count.
+// From an entry to rows of the jet table: gather, check, smear, decluster, count.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "io/columns.hpp"
-#include "io/expression.hpp"
 #include "io/jet_reader.hpp"
+#include "qg/analyser.hpp"
 #include "qg/jet_table.hpp"
-#include "qg/softdrop.hpp"
 
 namespace qg {
 
 /// Keeps scratch memory, so each processing slot takes its own copy.
 class Processor {
  public:
-  Processor(Columns& columns, const Layout& layout, const Recipe& recipe);
+  Processor(Columns& columns, const Layout& layout, const ConstituentRecipe& recipe);
 
-  /// Append an entry and all of its jets, selected or not.
+  /// Append an entry and all of its jets. Their nSD and features, and whether they are incomplete,
+  /// may wait for finish().
   void process(const Row& row, JetTable& table);
-
-  /// Whether the recipe and the file alone decide the table.
-  bool is_self_contained() const;
+  void finish(JetTable& table);
 
  private:
-  struct Cuts {
-    Selection selection;
-    Expression jets, events;
-
-    Cuts(Columns& columns, const Selection& selection, bool trusted);
+  /// A jet in the analyser, with what its entry says of whether it is whole.
+  struct Waiting {
+    std::size_t row;
+    std::uint64_t event;
+    bool lacking = false;
+    double stored_pt = 0;  ///< 0 if there is nothing to check
+    std::optional<double> summed_pt{};
   };
 
-  std::size_t open(const Row& row);
-  static bool passes(Cuts& cuts, std::size_t jet, const Kinematics& kinematics);
-  void describe(std::size_t jet, Jet& record);
-  bool is_whole(std::size_t jet) const;
-  void decluster(std::size_t jet, Jet& record, std::int16_t* counts, float* features);
+  Status enqueue(std::size_t jet, const Entry& entry, std::size_t row);
+  bool is_whole(const Waiting& jet, double clustered_pt) const;
 
-  Recipe recipe_;
-  bool finds_jets_, keeps_partial_jets_;
+  ConstituentRecipe recipe_;
+  Link link_;
+  bool keeps_partial_jets_;
   std::array<double, 2> closure_;
   JetReader reader_;
-  Counter counter_;
-  Cuts cuts_;
-  std::vector<Cuts> regions_;
-  Expression weight_;
-  std::vector<Expression> extras_;
-  Constituents constituents_, smeared_;
+  Analyser analyser_;
+  std::vector<Waiting> waiting_;
 };
 
 }  // namespace qg
