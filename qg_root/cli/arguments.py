@@ -80,11 +80,17 @@ def parser() -> argparse.ArgumentParser:
     export.add_argument("model", metavar="MODEL", help="a run's model.json")
     export.add_argument("-o", "--output", required=True, metavar="FILE.json")
 
-    convert = command("convert", "turn .npz, Parquet or HDF5 jets into a ROOT file")
+    convert = command("convert", "turn HepMC, .npz, Parquet or HDF5 into a ROOT file of jets")
     convert.add_argument("files", nargs="+", metavar="FILE")
     convert.add_argument("-o", "--output", required=True, metavar="FILE.root")
     convert.add_argument(
         "--quark-label", metavar="COLUMN", help="Parquet: is 1 for a quark and 0 for a gluon"
+    )
+    convert.add_argument(
+        "--radius", type=_bounded(float, 0.01, 1.5), help="HepMC: of the anti-kT jets (0.4)"
+    )
+    convert.add_argument(
+        "--min-pt", type=_bounded(float, 0.1, 1e6), help="HepMC: of those jets, in GeV (20)"
     )
 
     generate = command("generate", "make labelled jets with Pythia 8", threads=True)

@@ -99,9 +99,12 @@ def export(arguments: Namespace) -> None:
 
 def convert(arguments: Namespace) -> None:
     from qg_root.samples.convert import convert_files
+    from qg_root.samples.hepmc import JetFinding
 
     files = [Path(name) for name in arguments.files]
-    jets = convert_files(files, Path(arguments.output), arguments.quark_label)
+    given = {key: x for key in ("radius", "min_pt") if (x := getattr(arguments, key)) is not None}
+    finding = JetFinding(**given) if given else None
+    jets = convert_files(files, Path(arguments.output), arguments.quark_label, finding)
     print(f"Wrote {jets:,} jets to {arguments.output}")
 
 

@@ -1,5 +1,6 @@
 """Turns jets from other formats into the layout of one jet an entry, a chunk at a time."""
 
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qg_root.inputs.layouts.candidate import ARRAY, particle_columns, prefixes
+from qg_root.samples.hepmc import JetFinding, is_hepmc, read_hepmc
 from qg_root.samples.momenta import (
     FormatError,
     is_whole_number,
@@ -167,18 +169,24 @@ def _leaves(column: Any, name: str) -> Iterator[tuple[str, ak.Array]]:
         yield name, ak.Array(column.to_numpy(zero_copy_only=False))
 
 
-def _read(path: Path, quark_label: str | None) -> Iterator[dict[str, Any]]:
+def _read(
+    path: Path, quark_label: str | None, finding: JetFinding | None
+) -> Iterator[dict[str, Any]]:
     readers = {".npz": _energyflow, ".h5": _aspen, ".hdf5": _aspen}
     try:
-        if path.suffix.lower() in (".parquet", ".pq"):
+        if is_hepmc(path):
+            yield from read_hepmc(path, finding or JetFinding(), CHUNK)
+        elif finding:
+            raise FormatError("it holds jets already, and --radius and --min-pt are for HepMC")
+        elif path.suffix.lower() in (".parquet", ".pq"):
             yield from _parquet(path, quark_label)
         elif path.suffix.lower() in readers:
             yield from readers[path.suffix.lower()](path)
         else:
-            raise FormatError("its name ends in none of .npz, .parquet, .h5 and .hdf5")
+            raise FormatError("its name ends in none of .hepmc, .hepmc.gz, .npz, .parquet and .h5")
     except FormatError as error:
         raise UserError(f"{error}; docs/inputs.md lists what convert takes", path=path) from None
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
         raise UserError(
             f"is missing or damaged ({error}); check the path, or download it again", path=path
         ) from None
@@ -198,13 +206,18 @@ def _summed_jets(particles: ak.Array) -> dict[str, Any]:
     }
 
 
-def convert_files(files: Sequence[Path], output: Path, quark_label: str | None = None) -> int:
+def convert_files(
+    files: Sequence[Path],
+    output: Path,
+    quark_label: str | None = None,
+    finding: JetFinding | None = None,
+) -> int:
     """Write the files' jets, in order, to one new ROOT file; returns their number."""
 
     def chunks() -> Iterator[ak.Array]:
         first = None
         for path in files:
-            for chunk in _read(path, quark_label):
+            for chunk in _read(path, quark_label, finding):
                 if path.suffix.lower() == ".npz":
                     chunk |= _summed_jets(chunk["part"])
                 jets = ak.Array(chunk)

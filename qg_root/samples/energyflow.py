@@ -36,19 +36,19 @@ def _hide_credentials(record: logging.LogRecord) -> bool:
     return True
 
 
-def _file_name(generator: str, index: int) -> str:
-    if generator == "herwig":
-        return f"QG_jets_herwig_{index}.npz"
-    return f"QG_jets_{index}.npz" if index else "QG_jets.npz"
+def _file_name(generator: str, heavy: bool, index: int) -> str:
+    if generator == "pythia" and not heavy and index == 0:
+        return "QG_jets.npz"
+    return f"QG_jets{'_herwig' * (generator == 'herwig')}{'_withbc' * heavy}_{index}.npz"
 
 
 def fetch(which: str) -> list[Path]:
-    """The ROOT files for "pythia/0", "herwig/0-4" and the like."""
-    match = re.fullmatch(r"(pythia|herwig)/(\d+)(?:-(\d+))?", which)
-    if not match or not int(match[2]) <= int(match[3] or match[2]) < FILES:
+    """The ROOT files for "pythia/0", "herwig_bc/0-4" and the like."""
+    match = re.fullmatch(r"(pythia|herwig)(_bc)?/(\d+)(?:-(\d+))?", which)
+    if not match or not int(match[3]) <= int(match[4] or match[3]) < FILES:
         raise UserError(
-            f"energyflow://{which}: name a generator and files from 0 to {FILES - 1}, as in "
-            "energyflow://pythia/0 or energyflow://herwig/0-4"
+            f"energyflow://{which}: name pythia, herwig, pythia_bc or herwig_bc and files from 0 "
+            f"to {FILES - 1}, as in energyflow://pythia/0 or energyflow://herwig_bc/0-4"
         )
     zenodo = f"https://zenodo.org/record/{RECORDS[match[1]]}/files"
     store = pooch.create(
@@ -58,8 +58,8 @@ def fetch(which: str) -> list[Path]:
         registry=checksums(),
     )
     paths = []
-    for index in range(int(match[2]), int(match[3] or match[2]) + 1):
-        name = _file_name(match[1], index)
+    for index in range(int(match[3]), int(match[4] or match[3]) + 1):
+        name = _file_name(match[1], bool(match[2]), index)
         converted = (store.abspath / name).with_suffix(".root")
         if not converted.exists():
             try:

@@ -137,19 +137,28 @@ def test_an_existing_file_is_kept(tmp_path, jets):
     )
 
 
-def test_downloads_are_verified_and_kept(tmp_path, jets, monkeypatch):
-    served, requests = tmp_path / "QG_jets_herwig_3.npz", []
+@pytest.mark.parametrize(
+    ("which", "name"),
+    [
+        ("herwig/3", "QG_jets_herwig_3.npz"),
+        ("pythia/0", "QG_jets.npz"),
+        ("pythia_bc/0", "QG_jets_withbc_0.npz"),
+        ("herwig_bc/19", "QG_jets_herwig_withbc_19.npz"),
+    ],
+)
+def test_downloads_are_verified_and_kept(tmp_path, jets, monkeypatch, which, name):
+    served, requests = tmp_path / name, []
     part = write_energyflow(served, jets)
     monkeypatch.setenv("QG_ROOT_DOWNLOADS", str(tmp_path / "downloads"))
     agents = []
     with serve(tmp_path, requests, agents=agents) as url:
         monkeypatch.setenv("QG_ROOT_ENERGYFLOW_URL", url)
         with pytest.raises(UserError, match=r"could not be downloaded and verified .*SHA256"):
-            jobs.count("energyflow://herwig/3", tmp_path / "out")
+            jobs.count(f"energyflow://{which}", tmp_path / "out")
         own = {served.name: hashlib.sha256(served.read_bytes()).hexdigest()}
         monkeypatch.setattr(energyflow, "checksums", lambda: own)
         for _ in range(2):
-            jobs.count("energyflow://herwig/3", tmp_path / "out")
+            jobs.count(f"energyflow://{which}", tmp_path / "out")
     assert requests == [f"/{served.name}"] * 2
     assert all(agent.startswith("qg_root/") for agent in agents)
     np.testing.assert_array_equal(files.friend(tmp_path / "out").qg_nSD, fjcontrib(part))
