@@ -48,7 +48,7 @@ def require_root(purpose: str) -> None:
         raise UserError(
             f"{purpose} needs ROOT, and qg_root was installed without it, which leaves only the "
             "work on arrays. Set up ROOT, or get it with `conda install -c conda-forge root_base`; "
-            "then run qg_root's `pip install` again with `--force-reinstall --no-cache-dir`"
+            "then install qg_root again with `pip install --force-reinstall --no-deps .`"
         )
 
 
