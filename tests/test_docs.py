@@ -44,6 +44,14 @@ def test_the_walkthrough(tmp_path):
     )
 
 
+def test_the_walkthrough_of_scale_factors(tmp_path):
+    shutil.copytree(TOP / "config", tmp_path / "config")
+    for language, code in blocks("docs/scale_factors_walkthrough.md", "bash", "python"):
+        printed = execute(language, code, tmp_path)
+    before, after, up, down, data = map(float, re.findall(r": ([\d.]+)$", printed, re.MULTILINE))
+    assert 2 * before < down < min(after, data) < max(after, data) < up
+
+
 def test_the_python_page(tmp_path):
     shutil.copy(embedded("herwig"), tmp_path / "jets.root")
     script = "\n".join(code for _, code in blocks("docs/python.md", "python"))

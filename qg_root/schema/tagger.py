@@ -86,6 +86,8 @@ class CalibratedTagger(LinearScore):
     fractions: list[Fraction | None]  # by sample; None where a sample is not fitted
     pooled: Fraction  # of all samples together, with their weights as given
     working_points: list[WorkingPoint]
+    #: Offset and slope from the likeliest fraction under `llr` to one as this fit defines it.
+    anchor: tuple[float, float] = (0, 1)
     #: The score's mean change for one more primary emission in each cell of the Lund plane.
     lund_plane: Array
     nuisances: dict[str, tuple[Real, Real]] = {}  # each with its error

@@ -35,6 +35,7 @@ CHANGES = {
     "input.min_jet_pt": 510,
     "input.keep_partial_jets": True,
     "input.weight": "Jet_mass",
+    "input.variations": {"jes": {"pt": {"up": "Jet_pt * 1.02", "down": "Jet_pt"}}},
     "input.skip_bad_files": True,
     "input.skip_bad_jets": False,
     "input.files": "b.root",
@@ -47,6 +48,8 @@ CHANGES = {
     "selection.abs_y": [0.5, 2],
     "selection.jets": "Jet_mass > 30",
     "selection.events": "nJet > 1",
+    "selection.leading": 2,
+    "selection.dijet": "forward",
     "constituents.min_pt": 3,
     "constituents.charged_only": True,
     "smearing": 2,
@@ -110,11 +113,17 @@ def outcome(folder, settings, output):
     except UserError as error:
         return str(error)
     friends = {p.name: files.friend(output, p.name).tolist() for p in output.glob("friends/*")}
-    return friends, [results[key] for key in ("bins", "jets", "inputs", "notes", "input_doubts")]
+    with uproot.open(output / "histograms.root") as file:
+        histograms = {name: own.values().sum() for name, own in file.items()}
+    return (
+        friends,
+        histograms,
+        [results[key] for key in ("bins", "jets", "inputs", "notes", "input_doubts")],
+    )
 
 
 def test_every_key_is_changed():
-    idle = {"output", "scan", "fit", "studies", "executor"}
+    idle = {"output", "scan", "fit", "studies", "executor", "simulation", "calibrate", "figures"}
     for key, field in config.Config.model_fields.items():
         inner = getattr(field.annotation, "model_fields", None)
         names = {f"{key}.{name}" for name in inner} if inner else {key}
@@ -132,8 +141,10 @@ def test_each_key(inputs, used, tmp_path, key):
     reused = shutil.copytree(used[0], tmp_path / "reused")
     fresh = outcome(inputs, changed(key), tmp_path / "fresh")
     assert outcome(inputs, changed(key), reused) == fresh
-    unseen = ("min_jet_pt", "skip_bad_files", "test_fraction", "distributions", "engine", "threads")
+    unseen = ("min_jet_pt", "skip_bad_files", "distributions", "engine", "threads")
     assert (fresh == used[1]) == key.endswith(unseen)
+    if key.startswith(("selection", "bins", "fit", "input.weight", "input.variations")):
+        assert qg_root.Results.load(reused)["chunks"]["reused"] == 1
 
 
 FIT_CHANGES = {
@@ -200,9 +211,11 @@ def test_a_function_of_the_users_may_have_changed(inputs, tmp_path, root):
             found = outcome(inputs, BASE | {"selection": {"jets": text}}, tmp_path / "reused")
             assert found == outcome(inputs, fixed, tmp_path / "fixed")
     body = "const auto mass = Jet_mass; if (nJet > 2) return mass > 9; return mass > TMath::E();"
-    for reused in (0, 1):
+    stored = []
+    for _ in range(2):
         outcome(inputs, BASE | {"selection": {"jets": body}}, tmp_path / "reused")
-        assert qg_root.Results.load(tmp_path / "reused")["chunks"]["reused"] == reused
+        stored.append({p: p.stat().st_mtime_ns for p in tmp_path.glob("reused/.qg_root/cache*/*")})
+    assert stored[0] == stored[1]
 
 
 def test_another_build_reuses_nothing(inputs, used, tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import numpy as np
 
 from qg_root.models.binning import Bin
 from qg_root.models.calibrated import weighted
+from qg_root.models.calibrated.anchor import anchor, likeliest_fraction
 from qg_root.models.calibrated.bin_fit import BinSolution, at_fractions, fit_bin
 from qg_root.models.calibrated.constraints import Known, with_known, with_variations
 from qg_root.models.calibrated.features import Choice, FeatureSet
@@ -83,12 +84,16 @@ def _tagger(
     alike = not any("samples_differ" in fit.flags for fit in fits)
     place = {int(sample): k for k, sample in enumerate(selected.samples)}
     places = [place.get(sample) for sample in range(joint.samples)]
+    llr = tables.llr(0 * value)
+    of_jets = np.interp(score.values, tables.knots, llr)
+    likeliest = np.array([likeliest_fraction(of_jets[m], jets.weight[m])[0] for m in jets.members])
+    sizes = jets.members @ jets.weight
     return CalibratedTagger(
         **dict(score.linear),
         method=method(value, selected.own_jets) if alike else "one-sample",
         without_charge=score.without_charge,
         knots=tables.knots,
-        llr=tables.llr(0 * value),
+        llr=llr,
         llr_up=tables.llr(high - value),
         llr_down=tables.llr(low - value),
         quark_density=tables.densities[0],
@@ -97,6 +102,7 @@ def _tagger(
         pooled=fractions.average(joint.sum_w * (fractions.bin == index)),
         working_points=tables.working_points(),
         lund_plane=emission_effects(jets, score.values),
+        anchor=anchor(likeliest, fractions.mean[entries], sizes),
         nuisances=shapes.named,
         sample_difference=final.difference,
         fits=[None if k is None else fits[k] for k in places],

@@ -7,56 +7,43 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.special import chdtrc
 
 from qg_root.models.calibrated import weighted
+from qg_root.models.calibrated.anchor import likeliest_fraction
 from qg_root.models.calibrated.constraints import Known, with_known, with_variations
 from qg_root.models.calibrated.demixing import tags
 from qg_root.models.calibrated.fit import Calibration, method
 from qg_root.models.calibrated.flags import FALSE_ALARMS, SIGMAS
-from qg_root.models.calibrated.fractions import Fractions, unmatched_shift
+from qg_root.models.calibrated.fractions import Fractions
 from qg_root.models.calibrated.prior import Tuning
 from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats
 from qg_root.models.poisson.mixture import MIN_JETS
 from qg_root.schema.tagger import CalibratedTagger, Flag, SampleFit
 
-_PUREST = 0.1  # nearer to 0 or 1, the likelihood would hang on the classes' far tails
-_WIDEST = 1  # of a prior that only keeps the fraction of a handful of jets finite
 _CELLS = 20
-
-
-def gluon_fraction(llr: Floats, weight: Floats) -> tuple[float, float]:
-    """The likeliest one, which may lie outside [0, 1], and its statistical error."""
-    ratio, counts, fraction = np.exp(llr), weighted.as_counts(weight), 0.5
-    for _ in range(8):
-        near = min(max(fraction, _PUREST), 1 - _PUREST)
-        slope = (1 - ratio) / ((1 - near) * ratio + near)
-        information = max(float(counts @ slope**2), 0) + _WIDEST**-2
-        fraction = near + (float(counts @ slope) + (0.5 - near) * _WIDEST**-2) / information
-    return fraction, information**-0.5
+_SHAPE_ERROR = 2.5  # of classes that are not fitted again, over that of those that are
 
 
 def _scores(tagger: CalibratedTagger, jets: TrainingJets) -> Floats:
     return tags(tagger, jets, pooled=True)["score"].astype(float)
 
 
-def _measure(tagger: CalibratedTagger, jets: TrainingJets, tuning: Tuning) -> list[float]:
+def _measure(tagger: CalibratedTagger, jets: TrainingJets) -> list[float]:
     """One sample's mean pT in a bin, its fraction, and that's statistical and model error."""
-    score, pt = _scores(tagger, jets), jets.pt.mean()
+    score, (offset, slope) = _scores(tagger, jets), tagger.anchor
     (mean, stat), (up, _), (down, _) = (
-        gluon_fraction(np.interp(score, tagger.knots, table), jets.weight)
+        likeliest_fraction(np.interp(score, tagger.knots, table), jets.weight)
         for table in (tagger.llr, tagger.llr_up, tagger.llr_down)
     )
     # The model's own errors hold more than the change of its classes that its tables show.
     model = max(abs(up - down) / 2, tagger.pooled.model)
-    return [pt, mean - float(unmatched_shift(pt, tuning)), stat, model]
+    return [jets.pt.mean(), offset + slope * mean, slope * stat, model]
 
 
 def _fractions(
     taggers: Sequence[CalibratedTagger | str], jets: TrainingJets, tuning: Tuning
 ) -> Fractions | None:
     rows = {
-        (index, sample): _measure(
-            tagger, jets[(jets.bin == index) & (jets.sample == sample)], tuning
-        )
+        (index, sample): _measure(tagger, jets[(jets.bin == index) & (jets.sample == sample)])
         for index, tagger in enumerate(taggers)
         if not isinstance(tagger, str)
         for sample in np.unique(jets.sample[jets.bin == index])
@@ -72,9 +59,7 @@ def _fractions(
     return Fractions(bin, sample, np.log(pt), mean, sources)
 
 
-def _judge(
-    tagger: CalibratedTagger, jets: TrainingJets, gluons: float, shape_jets: float
-) -> SampleFit:
+def _judge(tagger: CalibratedTagger, jets: TrainingJets, shape_jets: float) -> SampleFit:
     """The histogram of minus the score, which rises with the radiation, beside the classes."""
     below = cumulative_trapezoid(
         [tagger.quark_density, tagger.gluon_density], tagger.knots, initial=0
@@ -82,14 +67,17 @@ def _judge(
     below /= below[:, -1:]
     highest, lowest = np.interp([0.99, 0.01], below.mean(0), tagger.knots)
     edges = np.linspace(highest, lowest, _CELLS + 1)
-    counts = weighted.as_counts(jets.weight)
-    data = np.bincount(np.searchsorted(-edges, -_scores(tagger, jets)), counts, _CELLS + 2)
+    counts, score = weighted.as_counts(jets.weight), _scores(tagger, jets)
+    gluons = np.clip(
+        likeliest_fraction(np.interp(score, tagger.knots, tagger.llr), counts)[0], 0, 1
+    )
+    data = np.bincount(np.searchsorted(-edges, -score), counts, _CELLS + 2)
     quarks, gluon_jets = (
         np.diff(1 - np.interp(edges, tagger.knots, own), prepend=0, append=1) * share * counts.sum()
         for own, share in zip(below, (1 - gluons, gluons), strict=True)
     )
     miss = np.sqrt(data.clip(0) + 0.25) - np.sqrt(quarks + gluon_jets + 0.25)
-    chi2 = float(miss @ miss / (0.25 + 0.25 * counts.sum() / shape_jets))
+    chi2 = float(miss @ miss / (0.25 + 0.25 * _SHAPE_ERROR**2 * counts.sum() / shape_jets))
     shapes = {"data": data, "quarks": quarks, "gluons": gluon_jets, "outliers": 0 * data}
     return SampleFit(edges=-edges, chi2=chi2, ndf=_CELLS, p_value=chdtrc(_CELLS, chi2), **shapes)
 
@@ -122,9 +110,8 @@ def refit_taggers(
         for entry in entries:
             sample, own = fractions.sample[entry], fractions.of_entry(entry)
             theirs = jets[(jets.bin == index) & (jets.sample == sample)]
-            shown = min(own.value + float(unmatched_shift(theirs.pt.mean(), tuning)), 1)
             fit, size = (
-                _judge(tagger, theirs, shown, tuning.shape_jets),
+                _judge(tagger, theirs, tuning.shape_jets),
                 weighted.effective_size(theirs.weight),
             )
             raised: dict[Flag, bool] = {

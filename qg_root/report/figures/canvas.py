@@ -109,12 +109,18 @@ def _sign(axes: Axes, look: Figures) -> None:
     """The experiment's name and the config's label, in the panel's upper left corner."""
     name = "" if look.style == "ROOT" else look.style
     # mplhep's own label would draw the whole figure again for each panel.
-    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
+    place: dict[str, Any] = {
+        "xycoords": "axes fraction",
+        "textcoords": "offset points",
+        "va": "top",
+    }
     if name:
         slant = "italic" if name == "ATLAS" else "normal"
         axes.annotate(name, (0, 1), (9, -8), weight="bold", style=slant, size=13, **place)
     if look.label:
-        axes.annotate(literal(look.label), (0, 1), (9, -23 if name else -8), style="italic", size=10, **place)
+        axes.annotate(
+            literal(look.label), (0, 1), (9, -23 if name else -8), style="italic", size=10, **place
+        )
 
 
 def render(plot: Plot, look: Figures) -> tuple[bytes, str]:
@@ -166,7 +172,7 @@ def with_ratio(axes: Axes, xlabel: str, ylabel: str) -> Axes:
     rows = cell.subgridspec(2, 1, height_ratios=(3, 1), hspace=0)
     axes.set_subplotspec(rows[0])
     axes.set_xticks([])
-    axes.locator_params("y", nbins=3, prune="lower")
+    axes.locator_params("y", nbins=5, prune="lower")
     ratio = axes.figure.add_subplot(rows[1])
     ratio.set(xlabel=xlabel, ylim=(0.55, 1.45), yticks=[0.75, 1, 1.25])
     ratio.set_ylabel(ylabel, size=10, loc="center")
