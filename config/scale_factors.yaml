@@ -20,6 +20,6 @@ simulation:
       pt: {up: jet_pt * 1.01, down: jet_pt * 0.99}
 
 calibrate:
-  cuts: {loose: 0, tight: 1.5}  # on our own tagger, qg_llr
+  cuts: {loose: 0, tight: 1}  # on our own tagger, qg_llr
 
 output: ../out/scale_factors

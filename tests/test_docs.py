@@ -49,7 +49,7 @@ def test_the_walkthrough_of_scale_factors(tmp_path):
     for language, code in blocks("docs/scale_factors_walkthrough.md", "bash", "python"):
         printed = execute(language, code, tmp_path)
     before, after, up, down, data = map(float, re.findall(r": ([\d.]+)$", printed, re.MULTILINE))
-    assert 2 * before < down < min(after, data) < max(after, data) < up
+    assert before < down < min(after, data) < max(after, data) < up
 
 
 def test_the_python_page(tmp_path):

@@ -57,6 +57,7 @@ def _varied(
             own = subsample[subsample.bin == index]
             by_sample = fractions.by_sample(index, len(job.samples))
             moved = shifted(tagger, by_sample @ fractions.shifts[name])
+            moved.llr = tagger.llr  # the jets have changed, and not what is known of the classes
             weights = class_weights(moved, training_jets(own, job.jet_radius))
             for observable in job.config.distributions if own.bin.size else ():
                 key, values = (

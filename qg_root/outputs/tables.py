@@ -136,7 +136,7 @@ def _hepdata(table: Measurement) -> dict[str, Any]:
 def _write_yaml(path: Path, *documents: object) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.write(f"# {MARK}\n")
-        yaml = YAML(typ="safe")  # of version 1.1, as HEPData reads it
+        yaml = YAML(typ="safe", pure=True)  # of version 1.1, as HEPData reads it
         yaml.version, yaml.sort_base_mapping_type_on_output = (1, 1), False  # type: ignore[assignment]
         yaml.explicit_start = yaml.explicit_end = True
         yaml.dump_all(documents, file)

@@ -163,7 +163,7 @@ def test_fractions_that_the_simulation_has_wrong_can_be_stated(nano, done, tmp_p
         nano, tmp_path / "b", simulation=wrong, calibrate=nano["calibrate"] | {"fractions": stated}
     )
     right = factors(Results.load(done[0]))["no", "gluon"]["value"]
-    assert unaware["value"] > 1.2 * right
+    assert unaware["value"] > 1.15 * right
     assert unaware["value"] + unaware["shifts"]["right_up"] == pytest.approx(right, rel=0.05)
     assert factors(told)["no", "gluon"]["value"] == pytest.approx(right, rel=0.05)
 

@@ -34,7 +34,7 @@ def sums(output, samples, input=None, **more):
 
 @pytest.fixture(scope="module")
 def sliced(tmp_path_factory):
-    """Files of 300 jets in 200 events."""
+    """Files of 300 jets in 201 events."""
     folder = tmp_path_factory.mktemp("sliced")
     columns = {
         "a1": {"generated": 1000, "genWeight": 2.0},
@@ -54,9 +54,9 @@ def test_slices_get_their_cross_section_over_their_summed_weights(sliced, tmp_pa
         "b": {"files": sliced["b"], "cross_section_pb": 7},
     }
     found, results = sums(tmp_path, {"mc": {"groups": groups}})
-    assert found == pytest.approx([600 * 2 * 40 / 4000 + 300 * 5 * 7 / (200 * 5)])
+    assert found == pytest.approx([600 * 2 * 40 / 4000 + 300 * 5 * 7 / (201 * 5)])
     assert "summed weights of 4000 (from the Runs trees)" in repr(results)
-    assert "summed weights of 1000 (from the stored events" in repr(results)
+    assert "summed weights of 1005 (from the stored events" in repr(results)
     groups["b"] |= {"sum_weights": 70, "weight": "genWeight / 2"}
     found, results = sums(tmp_path, {"mc": {"groups": groups, "luminosity_ifb": 0.002}})
     assert found == pytest.approx([2 * (600 * 2 * 40 / 4000 + 300 * 2.5 * 7 / 70)])

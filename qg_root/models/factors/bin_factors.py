@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from qg_root.models.factors.cells import Cells
@@ -37,7 +38,7 @@ class BinInputs:
     kinematics_differ: bool
 
 
-def _enough(counts: Counts) -> np.typing.NDArray[np.bool_]:
+def _enough(counts: Counts) -> NDArray[np.bool_]:
     sizes = counts.data.sum_w.sum(-1), counts.given[:, : GLUON + 1].sum((1, 2))
     return np.asarray(np.minimum(*sizes) >= FEWEST_JETS)
 

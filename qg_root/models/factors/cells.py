@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from qg_root.models.calibrated import weighted
+from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.histogram import Floats
 
 DEFAULT_CUTS = {"50": 0.5, "60": 0.6, "70": 0.7, "80": 0.8}  # shares of simulated quarks
@@ -16,12 +17,15 @@ _MOST_CELLS, _SHOWN_CELLS = 20, 20
 
 
 def _quantiles(values: Floats, weight: Floats, levels: Floats) -> Floats:
-    """Of the values that are defined, though the levels count all."""
-    known = np.isfinite(values)
-    lowest = values[known].min() if known.any() else 0
-    if not weight.sum() > 0:
+    """Midway between two values, so that rounding takes none across. NaN counts as the lowest."""
+    distinct = np.unique(values[np.isfinite(values)])
+    if not (weight.sum() > 0 and distinct.size > 1):
         return np.zeros(levels.size)
-    return weighted.quantiles(np.where(known, values, lowest), weight, levels)
+    found = weighted.quantiles(
+        np.nan_to_num(values, nan=distinct[0]).clip(*distinct[[0, -1]]), weight, levels
+    )
+    above = np.searchsorted(distinct, found, "right").clip(1, distinct.size - 1)
+    return np.asarray((distinct[above - 1] + distinct[above]) / 2)
 
 
 def _shape_edges(values: Floats, weight: Floats, count: int, boundaries: Floats) -> Floats:
@@ -62,7 +66,7 @@ class Cells:
     def edges(self) -> Floats:
         return np.unique(np.concatenate([_boundaries(self.cuts), *self.shapes, self.shown]))
 
-    def index(self, values: Floats) -> np.typing.NDArray[np.intp]:
+    def index(self, values: Floats) -> Indices:
         """A value that is NaN passes no cut, and so lies in the first cell."""
         return np.where(np.isnan(values), 0, np.searchsorted(self.edges, values, "right"))
 
@@ -79,4 +83,5 @@ class Cells:
 
 def _boundaries(cuts: Mapping[str, float]) -> Floats:
     """A jet passes above its cut, and not at it."""
-    return np.nextafter(list(cuts.values()), np.inf)
+    values = np.array(list(cuts.values()))
+    return np.asarray(values + 1e-13 * np.abs(values) + 1e-60)

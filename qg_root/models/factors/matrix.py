@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 
+from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.validation import GLUON, QUARKS, UNMATCHED
 
@@ -30,7 +31,7 @@ class Counts:
     matched: Histogram  # (sample, flavour, cell): the simulation at the data's kinematics
     given: Floats  # the same as it was simulated
 
-    def __getitem__(self, samples: np.typing.NDArray[np.intp]) -> Self:
+    def __getitem__(self, samples: Indices) -> Self:
         return type(self)(self.data[samples], self.matched[samples], self.given[samples])
 
 

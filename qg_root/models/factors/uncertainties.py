@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.factors.matrix import Counts, Matrix, Solution
 from qg_root.models.histogram import Floats
 
@@ -32,7 +33,7 @@ class Composition:
     values: Floats  # NaN where they do
     shifts: Mapping[str, Floats]  # by source, with a value for each sample
 
-    def of(self, samples: np.typing.NDArray[np.intp]) -> "Composition":
+    def of(self, samples: Indices) -> "Composition":
         return Composition(self.values[samples], {k: x[samples] for k, x in self.shifts.items()})
 
     def all_shifts(self, gluons: Floats, names: list[str]) -> dict[str, Floats]:

@@ -122,6 +122,8 @@ def _trends(bins: Fitted, panels: list[Axes]) -> None:
 
 def plots(results: ResultsDocument) -> Iterator[Plot]:
     bins = valid_mixtures(results) or [(bin, bin.mixture) for bin in results.bins if bin.mixture]
+    if not bins:  # with a frozen model
+        return
     fullest = np.argsort([bin.jets for bin, _ in bins])[-canvas.MOST_PANELS :]
     shown = [bins[index] for index in sorted(fullest)]
     caption = (
