@@ -1,8 +1,11 @@
 // qg_root.native._core: the physics on NumPy arrays. It needs no ROOT.
 #include <fastjet/config.h>
 
+#include <variant>
+
 #include "arrays.hpp"
 #include "qg/analyser.hpp"
+#include "qg/anti_kt.hpp"
 #include "qg/binning.hpp"
 #include "qg/calibrated.hpp"
 #include "qg/features.hpp"
@@ -13,9 +16,12 @@ namespace {
 
 using namespace qg;
 
+template <class T>
+using Momenta = std::array<Array<T>, 4>;
+
 /// Jets as four flat columns; jet j has the rows from offsets[j] to offsets[j + 1].
 struct FlatJets {
-  std::array<Array<double>, 4> columns;
+  std::variant<Momenta<float>, Momenta<double>> columns;  // floats are read without a copy
   Array<std::int64_t> offsets;
   Coordinates coordinates;
   std::optional<Array<bool>> charged;
@@ -24,23 +30,32 @@ struct FlatJets {
 
   void get(py::ssize_t j, const ConstituentRecipe& recipe, Constituents& jet) const {
     jet.reset(coordinates, charged.has_value());
-    const double *a = columns[0].data(), *b = columns[1].data();
-    const double *c = columns[2].data(), *d = columns[3].data();
-    for (auto i = offsets.data()[j]; i < offsets.data()[j + 1]; ++i) {
-      const bool is_charged = charged && charged->data()[i];
-      if (is_charged || !recipe.charged_only)
-        jet.add({a[i], b[i], c[i], d[i]}, 1, recipe.min_constituent_pt, is_charged);
-    }
+    const auto add = [&](const auto& momenta) {
+      const auto *a = momenta[0].data(), *b = momenta[1].data();
+      const auto *c = momenta[2].data(), *d = momenta[3].data();
+      const bool* charges = charged ? charged->data() : nullptr;
+      const bool charged_only = recipe.charged_only;
+      const double min_pt = recipe.min_constituent_pt;
+      for (auto i = offsets.data()[j], end = offsets.data()[j + 1]; i < end; ++i) {
+        const bool is_charged = charges && charges[i];
+        if (!charged_only || is_charged) jet.add({a[i], b[i], c[i], d[i]}, 1, min_pt, is_charged);
+      }
+    };
+    std::visit(add, columns);
   }
 };
 
-FlatJets make_jets(std::array<Array<double>, 4> columns, Array<std::int64_t> offsets,
+FlatJets make_jets(std::array<py::array, 4> columns, Array<std::int64_t> offsets,
                    Coordinates coordinates, std::optional<Array<bool>> charged) {
   const std::int64_t *first = offsets.data(), *last = first + offsets.size();
   require(first != last && *first >= 0 && std::is_sorted(first, last), "offsets must ascend");
   for (const auto& column : columns) require(column.size() >= last[-1], "a column is too short");
   require(!charged || charged->size() >= last[-1], "a column is too short");
-  return {columns, offsets, coordinates, charged};
+  const auto [a, b, c, d] = columns;
+  if (std::all_of(columns.begin(), columns.end(),
+                  [](auto& x) { return py::isinstance<py::array_t<float>>(x); }))
+    return {Momenta<float>{a, b, c, d}, offsets, coordinates, charged};
+  return {Momenta<double>{a, b, c, d}, offsets, coordinates, charged};
 }
 
 py::tuple count(const FlatJets& jets, const std::string& recipe_json,
@@ -53,15 +68,23 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json,
   std::vector<float> features(jets.size() * width);
   {
     const py::gil_scoped_release unlocked;
+    const auto refuse = [](py::ssize_t j, const std::string& why) {
+      throw Error("jet " + std::to_string(j) + ": " + why + "; mend or drop it");
+    };
     Analyser analyser(recipe);
-    Constituents jet;
-    for (py::ssize_t j = 0; j < jets.size(); ++j) {
-      try {
-        jets.get(j, recipe, jet);
-        analyser.analyse(jet, event_keys ? event_keys->data()[j] : 0, counts.data() + j * points,
-                         features.data() + j * width);
-      } catch (const BadJet& error) {
-        throw Error("jet " + std::to_string(j) + ": " + error.what() + "; mend or drop it");
+    for (py::ssize_t first = 0, next = 0; first < jets.size(); first = next, analyser.clear()) {
+      for (; next < jets.size() && !analyser.full(); ++next) {
+        try {
+          jets.get(next, recipe, analyser.next());
+          analyser.push(event_keys ? event_keys->data()[next] : 0);
+        } catch (const BadJet& error) {
+          refuse(next, error.what());
+        }
+      }
+      analyser.analyse();
+      for (py::ssize_t j = first; j < next; ++j) {
+        if (!analyser.error(j - first).empty()) refuse(j, analyser.error(j - first));
+        analyser.copy(j - first, counts.data() + j * points, features.data() + j * width);
       }
     }
   }
@@ -69,13 +92,21 @@ py::tuple count(const FlatJets& jets, const std::string& recipe_json,
                         to_matrix(std::move(features), jets.size(), width));
 }
 
-py::array merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {
+/// The nodes, and the tolerance of their distances.
+py::tuple merge_history(const FlatJets& jets, py::ssize_t j, const std::string& engine) {
   require(j >= 0 && j < jets.size(), "there is no such jet");
   Constituents jet;
   jets.get(j, {}, jet);
   Counter counter({}, 1, engine);
   counter.count(jet, nullptr);
-  return to_numpy(counter.history().nodes);
+  return py::make_tuple(to_numpy(counter.history().nodes), counter.history().tolerance);
+}
+
+std::vector<std::vector<int>> find_jets(const Array<double>& rows, double radius, double min_pt) {
+  require(rows.ndim() == 2 && rows.shape(1) == 4, "need a row of px, py, pz and E a particle");
+  std::vector<Momentum> particles(rows.shape(0));
+  for (std::size_t i = 0; i < particles.size(); ++i) std::copy_n(rows.data(i), 4, &particles[i][0]);
+  return anti_kt(particles, Coordinates::PxPyPzE, radius, min_pt);
 }
 
 py::array combine_all(const Array<Entry>& entries, const Array<Measured>& jets,
@@ -211,6 +242,7 @@ PYBIND11_MODULE(_core, module) {
       .def("tag", &tag, "jets"_a, "counts"_a, "columns"_a, "features"_a);
 
   module.def("tag_calibrated", &tag_calibrated, "tagger"_a, "jets"_a, "features"_a);
+  module.def("anti_kt", &find_jets, "momenta"_a, "radius"_a, "min_pt"_a);
   module.def("combine", &combine_all, "entries"_a, "jets"_a, "choices"_a);
   module.def("rapidity", py::vectorize(rapidity), "pt"_a, "eta"_a, "mass"_a);
   module.def("mix", py::vectorize(mix), "key"_a, "value"_a);

@@ -24,7 +24,7 @@ struct Slot {
 
   Tags tag(const ColumnLink& columns, const std::optional<Model>& model) {
     row.load(columns), table.clear(), choices.clear();
-    processor.process(row, table);
+    processor.process(row, table), processor.finish(table);
     Tags tags(table.jets.size());
     if (model) selector.select(row, table.jets.data(), tags.size(), choices);
     const std::size_t width = table.features.empty() ? 0 : kFeatures;

@@ -135,6 +135,7 @@ std::vector<Choices> measure(const EntryRange& range, const Layout& layout,
       if (stop) throw BadSetting("stopped");
       const std::size_t first = table.jets.size();
       processor.process(row, table);
+      if (std::int64_t(table.entries.size()) == range.end - range.begin) processor.finish(table);
       selectors.select(row, table.jets.data() + first, table.jets.size() - first, choices);
     };
   });
