@@ -1,6 +1,8 @@
 // What a physicist would write by hand: C/A, then fjcontrib's IteratedSoftDrop.
 //
 //   peer job FILE THREADS POINTS   a compiled RDataFrame job that writes nothing; prints sum of nSD
+//   peer nano FILE THREADS         the same for PFNano
+//   peer read FILE THREADS         only reads the columns of PFNano that qg-root count does
 //   peer memory FILE               the same on one core, without the reading; prints it and seconds
 #include <TROOT.h>
 
@@ -13,9 +15,11 @@
 namespace {
 
 using fastjet::contrib::IteratedSoftDrop;
-using ROOT::RVecF;
+using ROOT::RVecF, ROOT::RVecI;
 
 const std::vector<std::string> kColumns{"part_pt", "part_eta", "part_phi", "part_mass"};
+
+const std::vector<std::string> kNanoColumns{"PFCands_pt", "PFCands_eta", "PFCands_phi", "PFCands_mass", "JetPFCands_jetIdx", "JetPFCands_pFCandsIdx", "Jet_pt"};
 
 std::vector<IteratedSoftDrop> make_tools(int points) {
   std::vector<IteratedSoftDrop> tools{{-1, 0.007, 0, 0.4}};
@@ -51,6 +55,32 @@ void job(const char* path, int threads, int points) {
   std::cout << long(*frame.DefineSlot("nsd", nsd, kColumns).Sum<double>("nsd")) << "\n";
 }
 
+void nano(const char* path, int threads) {
+  if (threads > 1) ROOT::EnableImplicitMT(threads);
+  ROOT::RDataFrame frame("Events", path);
+  const std::vector tools(frame.GetNSlots(), make_tools(1));
+  const auto nsd = [&](unsigned slot, const RVecF& pt, const RVecF& eta, const RVecF& phi,
+                       const RVecF& mass, const RVecI& owner, const RVecI& index, const RVecF& jets) {
+    double sum = 0;
+    for (int jet = 0; jet < int(jets.size()); ++jet) {
+      const RVecI own = index[owner == jet];
+      const auto take = [&](const RVecF& all) { return ROOT::VecOps::Take(all, own); };
+      sum += count(tools[slot], take(pt), take(eta), take(phi), take(mass));
+    }
+    return sum;
+  };
+  std::cout << long(*frame.DefineSlot("nsd", nsd, kNanoColumns).Sum<double>("nsd")) << "\n";
+}
+
+void read_only(const char* path, int threads) {
+  if (threads > 1) ROOT::EnableImplicitMT(threads);
+  auto columns = kNanoColumns;
+  columns.insert(columns.end(), {"Jet_eta", "Jet_mass", "genWeight", "event"});
+  const auto touch = [](const RVecF&, const RVecF&, const RVecF&, const RVecF&, const RVecI&,
+                        const RVecI&, const RVecF&, const RVecF&, const RVecF&, float, ULong64_t) {};
+  ROOT::RDataFrame("Events", path).Foreach(touch, columns);
+}
+
 void memory(const char* path) {
   std::vector<std::array<RVecF, 4>> jets;
   const auto keep = [&](const RVecF& pt, const RVecF& eta, const RVecF& phi, const RVecF& mass) {
@@ -74,6 +104,7 @@ void memory(const char* path) {
 int main(int argc, char** argv) {
   fastjet::ClusterSequence::set_fastjet_banner_stream(nullptr);
   if (argc == 5) return job(argv[2], std::stoi(argv[3]), std::stoi(argv[4])), 0;
+  if (argc == 4) return (argv[1] == std::string("nano") ? nano : read_only)(argv[2], std::stoi(argv[3])), 0;
   if (argc == 3) return memory(argv[2]), 0;
   return 2;
 }

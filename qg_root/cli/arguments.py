@@ -1,8 +1,11 @@
 """The commands and their options."""
 
 import argparse
+import logging
 from collections.abc import Callable
 from typing import TypeVar
+
+import qg_root
 
 T = TypeVar("T", int, float)
 
@@ -18,14 +21,35 @@ def _bounded(kind: type[T], low: T, high: T) -> Callable[[str], T]:
     return number
 
 
+class _Version(argparse.Action):
+    """Looks it up only when asked, since that takes longer than all else here."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"qg-root {qg_root.__version__}")
+        parser.exit()
+
+
+def _add_verbosity(parser: argparse.ArgumentParser, default: object) -> None:
+    for flags, level, text in (
+        (("-v", "--verbose"), logging.DEBUG, "also log each file, and each stage's time"),
+        (("-q", "--quiet"), logging.WARNING, "print only doubts and errors"),
+    ):
+        parser.add_argument(
+            *flags, dest="level", action="store_const", const=level, default=default, help=text
+        )
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="qg-root", description="Tell quark jets from gluon jets without labels."
     )
+    top.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    _add_verbosity(top, logging.NOTSET)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, text: str, *, threads: bool = False) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=text, description=text)
+        _add_verbosity(added, argparse.SUPPRESS)
         if threads:
             added.add_argument(
                 "-j", "--threads", type=_bounded(int, 1, 1024), help="default: all usable cores"

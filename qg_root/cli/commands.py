@@ -1,5 +1,6 @@
 """What each command does with its arguments. Each imports only what it needs, to start fast."""
 
+import logging
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,19 @@ def _reading(arguments: Namespace) -> dict[str, Any]:
     return {key: value for key in keys if (value := getattr(arguments, key)) is not None}
 
 
+def _is_plain(arguments: Namespace) -> bool:
+    return not arguments.level
+
+
+def _is_quiet(arguments: Namespace) -> bool:
+    return bool(arguments.level >= logging.WARNING)
+
+
+def _say(arguments: Namespace, *lines: str) -> None:
+    if not _is_quiet(arguments):
+        print(*lines, sep="\n")
+
+
 def init(arguments: Namespace) -> None:
     from qg_root.cli.init import initial_config
     from qg_root.schema.reading import Reading
@@ -29,19 +43,24 @@ def init(arguments: Namespace) -> None:
 
 def run(arguments: Namespace) -> None:
     import qg_root
+    from qg_root.processors.helpers import Helpers, usable_cores
+
+    config = _config(arguments.config, arguments)
+    if arguments.command != "count" and not (config.executor.scheduler or config.executor.workers):
+        Helpers(config.threads or usable_cores()).start()  # they load their modules while we do
     from qg_root.report.terminal import progress_bar, show
 
     job = getattr(qg_root, f"{arguments.command}_job")
-    with progress_bar() as progress:
-        results = job(_config(arguments.config, arguments), progress=progress)
-    show(results.content)
+    with progress_bar(_is_plain(arguments)) as progress:
+        results = job(config, progress=progress)
+    show(results.content, quiet=_is_quiet(arguments))
 
 
 count = calibrate = run
 
 
 def scan(arguments: Namespace) -> None:
-    study(Namespace(name="scan", configs=[arguments.config], threads=arguments.threads))
+    study(Namespace(name="scan", configs=[arguments.config], **vars(arguments)))
 
 
 def study(arguments: Namespace) -> None:
@@ -49,16 +68,19 @@ def study(arguments: Namespace) -> None:
     from qg_root.studies import run_study
 
     for config in [_config(path, arguments) for path in arguments.configs]:
-        with progress_bar() as progress:
+        with progress_bar(_is_plain(arguments)) as progress:
             results = run_study(arguments.name, config, progress=progress)
-        show(results.content)
+        show(results.content, quiet=_is_quiet(arguments))
 
 
 def compare(arguments: Namespace) -> None:
     from qg_root.report.terminal import show
     from qg_root.studies.compare import compare_runs
 
-    show(compare_runs(arguments.runs[0], arguments.runs[1], Path(arguments.output)).content)
+    show(
+        compare_runs(arguments.runs[0], arguments.runs[1], Path(arguments.output)).content,
+        quiet=_is_quiet(arguments),
+    )
 
 
 def apply(arguments: Namespace) -> None:
@@ -67,7 +89,7 @@ def apply(arguments: Namespace) -> None:
     from qg_root.report.verdict import input_doubts
     from qg_root.report.words import jet_counts
 
-    with progress_bar() as progress:
+    with progress_bar(_is_plain(arguments)) as progress:
         applied = apply_model(
             arguments.model,
             arguments.files,
@@ -86,7 +108,9 @@ def apply(arguments: Namespace) -> None:
         for doubt in input_doubts(applied.doubts)
     ]
     counts = jet_counts(applied.jets, "tagged")
-    print(counts, *applied.reading, *applied.notes, *doubts, where, sep="\n")
+    _say(arguments, counts, *applied.reading, *applied.notes, *doubts, where)
+    for doubt in doubts if _is_quiet(arguments) else ():
+        print(doubt)
 
 
 def export(arguments: Namespace) -> None:
@@ -94,7 +118,7 @@ def export(arguments: Namespace) -> None:
     from qg_root.outputs.model_file import Model
 
     write_corrections(Model.load(arguments.model), Path(arguments.output))
-    print(f"Wrote {arguments.output}")
+    _say(arguments, f"Wrote {arguments.output}")
 
 
 def convert(arguments: Namespace) -> None:
@@ -102,11 +126,11 @@ def convert(arguments: Namespace) -> None:
 
     files = [Path(name) for name in arguments.files]
     jets = convert_files(files, Path(arguments.output), arguments.quark_label)
-    print(f"Wrote {jets:,} jets to {arguments.output}")
+    _say(arguments, f"Wrote {jets:,} jets to {arguments.output}")
 
 
 def generate(arguments: Namespace) -> None:
-    from qg_root.processors.executor import usable_cores
+    from qg_root.processors.helpers import usable_cores
     from qg_root.report.terminal import progress_bar
     from qg_root.samples.generate import generate_jets
     from qg_root.samples.one_jet_file import write_jets
@@ -120,13 +144,13 @@ def generate(arguments: Namespace) -> None:
         heavy_flavour=arguments.heavy_flavour,
         settings=arguments.set,
     )
-    with progress_bar() as progress:
+    with progress_bar(_is_plain(arguments)) as progress:
         jets = write_jets(
             Path(arguments.output),
             chunks,
             lambda done: progress("Generating jets", done, arguments.jets),
         )
-    print(f"Wrote {jets:,} jets to {arguments.output}")
+    _say(arguments, f"Wrote {jets:,} jets to {arguments.output}")
 
 
 def config(arguments: Namespace) -> None:

@@ -80,6 +80,7 @@ def calibrate_job(
         ) as folder,
         open_workers(settings.threads, settings.executor, client, progress) as workers,
     ):
+        workers.helpers.start()
         data, *others = (
             start_job(own, "calibrate", listed, workers, folder, settings.calibrate.tagger)
             for own, listed in zip(configs, parts, strict=True)

@@ -1,13 +1,16 @@
 """Fits every bin of a job. The fits are given no truth label."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from qg_root.jobs.job import Job
 from qg_root.jobs.tagger_fit import add_taggers, known_fractions, varied_jets
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
 from qg_root.models.calibrated.fit import Calibration
+from qg_root.models.poisson.posterior import sample_posterior
 from qg_root.processors.histograms import TRAIN, Summary
 from qg_root.processors.records import Records
+from qg_root.support.progress import unpacked
 
 
 @dataclass(frozen=True)
@@ -20,19 +23,27 @@ class Fitted:
 
 def scan_bins(job: Job, records: Records, summary: Summary) -> Fitted:
     """The mixture by EM at each of the recorded points, and the choice among them."""
-    train = summary.data[:, TRAIN]
-    fits = [
-        scan_bin(bin, records.recipe.points, train[index].trimmed())
-        for index, bin in enumerate(job.workers.track("Fitting mixtures", summary.binning.bins))
+    train, points = summary.data[:, TRAIN], records.recipe.points
+    items = [
+        (bin, points, train[index].trimmed()) for index, bin in enumerate(summary.binning.bins)
     ]
+    fits = job.workers.compute("Fitting mixtures", partial(unpacked, scan_bin), items)
     return Fitted(records, summary, tuple(fits))
 
 
 def complete_bins(job: Job, fitted: Fitted) -> Fitted:
     """Add RooFit's fit and the posterior at each bin's chosen point."""
+    settings = job.config.fit
+    items = [
+        (fit.mixture, fit.prior(settings.priors, job.radius))
+        for fit in fitted.fits
+        if not fit.mixture_problem
+    ]
+    task = partial(unpacked, partial(sample_posterior, seed=job.config.seed))
+    posteriors = iter(list(job.workers.compute("Sampling posteriors", task, items)))
     fits = [
-        complete(fit, index, job.config.fit, job.radius, job.config.seed)
-        for index, fit in enumerate(job.workers.track("Sampling posteriors", fitted.fits))
+        fit if fit.mixture_problem else complete(fit, index, next(posteriors), svi=settings.svi)
+        for index, fit in enumerate(fitted.fits)
     ]
     return replace(fitted, fits=tuple(fits))
 

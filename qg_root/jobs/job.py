@@ -23,7 +23,7 @@ from qg_root.schema.config import Config, SoftDrop
 from qg_root.schema.errors import UserError, without_credentials
 from qg_root.schema.model import ConstituentRecipe, SelectionRecipe
 from qg_root.schema.reading import Reading
-from qg_root.support.progress import Progress, silent
+from qg_root.support.progress import LOG, Progress, silent
 
 #: Columns of `distributions` that come from the constituents, and not from the file.
 OWN_COLUMNS = ("qg_nSD", "qg_nConstituents")
@@ -192,6 +192,9 @@ def start_job(
     radii = (reading.radius or 1,) * 2 if tagger else common_radius(sources, reading.radius)
     texts = tuple(text for _, text in extras)
     job = Job(command, config, workers, folder, sources, parts, texts, *radii, skipped)
+    for source in sources:
+        path, entries = without_credentials(source.file.path), source.file.entries
+        LOG.debug("%s: %s entries of %s", path, f"{entries:,}", source.option.name)
     check_weights(sources, parts)
     job.notes += settled(sources, job.jet_radius)
     _check_copies(job)
@@ -210,4 +213,6 @@ def open_job(
         open_folder(Path(config.output), command, list(parts)) as folder,
         open_workers(config.threads, config.executor, client, progress) as workers,
     ):
+        if command != "count":
+            workers.helpers.start()
         yield start_job(config, command, parts, workers, folder)

@@ -10,12 +10,12 @@ import numpy as np
 from qg_root.models.binning import Bin
 from qg_root.models.histogram import Floats, Histogram
 from qg_root.models.poisson.mixture import MIN_RATE, MixtureFit, fit_mixtures, responsibilities
-from qg_root.models.poisson.posterior import Posterior, sample_posterior
+from qg_root.models.poisson.posterior import Posterior
 from qg_root.models.poisson.priors import Prior, leading_log_rate
 from qg_root.models.poisson.roofit import RooFitResult, fit_with_roofit
 from qg_root.models.poisson.scan import choose_by_rank, choose_point, estimated_aucs
 from qg_root.models.poisson.svi import fit_with_svi
-from qg_root.schema.config import Fit, Priors, SoftDrop
+from qg_root.schema.config import Priors, SoftDrop
 from qg_root.schema.tagger import CalibratedTagger, Parameters, PoissonTagger
 
 TABLE_LENGTH = 64  # of P(quark | nSD), at the least
@@ -100,16 +100,13 @@ def scan_bin(bin: Bin, points: Sequence[SoftDrop], histograms: Histogram) -> Bin
     return BinFit(bin, tuple(points), tuple(fit_mixtures(histograms)), 0, None).at(None)
 
 
-def complete(fit: BinFit, index: int, settings: Fit, radius: float, seed: int) -> BinFit:
-    """Add the other fits of the mixture at the chosen point, and its posterior."""
-    if fit.mixture_problem:
-        return fit
-    posterior = sample_posterior(fit.mixture, fit.prior(settings.priors, radius), seed)
+def complete(fit: BinFit, index: int, posterior: Posterior, *, svi: bool) -> BinFit:
+    """Add the posterior of the mixture at the chosen point, and its other fits."""
     unfinished = "the posterior's chain did not converge: loosen the priors, or add jets"
     return replace(
         fit,
         roofit=fit_with_roofit(fit.mixture, f"workspace_bin{index}"),
-        svi=fit_with_svi(fit.mixture.histogram) if settings.svi else None,
+        svi=fit_with_svi(fit.mixture.histogram) if svi else None,
         posterior=posterior,
         mixture_problem=None if posterior.converged else unfinished,
     )

@@ -1,6 +1,5 @@
 """Runs tasks on local threads or on Dask, and gives their results in order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 from qg_root import native
 from qg_root.native import release_memory
+from qg_root.processors.helpers import Helpers, usable_cores
 from qg_root.schema.config import Executor
 from qg_root.schema.errors import BadFileError, UserError, import_optional
 from qg_root.support.progress import Progress, silent, track
@@ -34,12 +34,16 @@ class Workers:
     submit: Callable[..., "Future[Any]"]
     ahead: int  # tasks under way or waiting to be collected; this bounds the memory
     progress: Progress
+    helpers: Helpers
 
     def track(self, stage: str, items: Sequence[T]) -> Iterator[T]:
         return track(self.progress, stage, items)
 
     def compute(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        return map(task, self.track(stage, items))
+        """As `map`, for work in Python on this machine. Task and items must pickle."""
+        results = self.helpers.map(task, items)
+        for _, result in zip(self.track(stage, items), results, strict=True):
+            yield result
 
     def map(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """In the order of `items`, so that sums do not depend on who finishes first."""
@@ -67,12 +71,6 @@ class Workers:
             release_memory()
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):  # not on macOS
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 @contextmanager
 def open_workers(
     threads: int | None, executor: Executor, client: Any = None, progress: Progress = silent
@@ -80,13 +78,15 @@ def open_workers(
     """A Dask `client` takes precedence over the settings, and is left open."""
     if client or executor.scheduler or executor.workers:
         with _dask(executor, client) as cluster:
-            yield Workers(partial(cluster.submit, pure=False), DASK_AHEAD, progress)
+            yield Workers(
+                partial(cluster.submit, pure=False), DASK_AHEAD, progress, Helpers(threads or 1)
+            )
         return
     stop = native.io.StopFlag()
     threads = threads or usable_cores()
     pool = ThreadPoolExecutor(threads, "qg_root", initializer=stop.watch)
     try:
-        yield Workers(pool.submit, 4 * threads, progress)
+        yield Workers(pool.submit, 4 * threads, progress, Helpers(threads))
     except BaseException:
         stop.set()  # event loops look at this flag, since no signal reaches them
         raise

@@ -10,6 +10,7 @@ import rich.table
 from rich.console import Console
 
 from qg_root.report.summary import summarise
+from qg_root.report.verdict import verdict
 from qg_root.schema.results import ResultsDocument
 from qg_root.support.progress import Progress, silent
 
@@ -18,8 +19,8 @@ WIDTH = 140  # where there is no terminal to fit
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
+def progress_bar(wanted: bool) -> Iterator[Progress]:
+    if not (wanted and sys.stderr.isatty()):
         yield silent
         return
     import rich.progress
@@ -54,7 +55,13 @@ def _print(results: ResultsDocument, console: Console) -> None:
     console.print(f"Outputs are in {results.output}{page}", soft_wrap=True)
 
 
-def show(results: ResultsDocument) -> None:
+def show(results: ResultsDocument, *, quiet: bool) -> None:
+    """If `quiet`, only the doubts."""
+    if quiet:
+        judged = verdict(results)
+        for line in filter(None, (judged.headline, *judged.reasons)) if judged.reasons else ():
+            print(line)
+        return
     width = None if sys.stdout.isatty() else WIDTH
     _print(results, Console(markup=False, emoji=False, highlight=False, width=width))
 
