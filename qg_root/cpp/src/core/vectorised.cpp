@@ -30,23 +30,18 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "core/light_cone-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace qg::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Within this azimuth of the hardest particle no pair is further than pi apart, so nothing wraps.
-constexpr double kMaxAzimuth = 1.5;
 constexpr double kMaxRapidity = 10;
 // The square of a smaller pT would lose digits in single precision.
 constexpr double kMinPt = 1e-15;
 // The rapidity of an empty slot, and the key of one.
 constexpr double kFar = 0x1p50, kNoKey = kFar * kFar;
-constexpr double kTwoPi = 6.283185307179586477, kHalfLn2 = 0.34657359027997265471;
-
-/// (px, py, E + pz, E - pz), turned so that the jet's hardest particle lies at phi = 0.
-using LightCone = double __attribute__((vector_size(32), aligned(32)));
+constexpr double kHalfLn2 = 0.34657359027997265471;
 
 template <class T>
 struct Precision;
@@ -70,57 +65,6 @@ HWY_INLINE To bit_cast(From from) {
   To to;
   hwy::CopyBytes<sizeof to>(&from, &to);
   return to;
-}
-
-using Doubles = hn::ScalableTag<double>;
-
-/// The sum of s^k / (2k + Odd)!: cos x or sin x / x for s = -x^2, exact to rounding up to pi / 2.
-/// It takes half the time of a function that must first reduce its argument.
-template <int Odd>
-HWY_INLINE hn::Vec<Doubles> series(hn::Vec<Doubles> s) {
-  static constexpr auto kTerms = [] {
-    std::array<double, 11> terms{1};
-    for (int k = 1; k < 11; ++k) terms[k] = terms[k - 1] / ((2 * k + Odd - 1) * (2 * k + Odd));
-    return terms;
-  }();
-  auto sum = hn::Set(Doubles(), kTerms.back());
-  for (int k = kTerms.size() - 2; k >= 0; --k)
-    sum = hn::MulAdd(sum, s, hn::Set(Doubles(), kTerms[k]));
-  return sum;
-}
-
-/// Turn one vector of stored momenta into LightCones. `axis` holds each one's azimuth, or in
-/// Cartesian coordinates its cosine, and `sine` then its sine.
-HWY_INLINE void to_light_cone(Coordinates coordinates, const double* axis, const double* sine,
-                              hn::Vec<Doubles> (&p)[4]) {
-  const Doubles d;
-  auto px = p[0], py = p[1], pz = p[2], e = p[3];
-  if (coordinates == Coordinates::PxPyPzE) {
-    const auto c = hn::LoadU(d, axis), s = hn::LoadU(d, sine);
-    px = hn::MulAdd(p[0], c, hn::Mul(p[1], s)), py = hn::MulSub(p[1], c, hn::Mul(p[0], s));
-  } else {
-    auto phi = hn::Sub(p[2], hn::LoadU(d, axis));
-    phi = hn::NegMulAdd(hn::Round(hn::Mul(phi, hn::Set(d, 1 / kTwoPi))), hn::Set(d, kTwoPi), phi);
-    // A larger azimuth need only stay too large.
-    phi = hn::Clamp(phi, hn::Set(d, -kMaxAzimuth - 0.05), hn::Set(d, kMaxAzimuth + 0.05));
-    const auto minus_phi2 = hn::Neg(hn::Mul(phi, phi));
-    px = hn::Mul(p[0], series<0>(minus_phi2));
-    py = hn::Mul(hn::Mul(p[0], phi), series<1>(minus_phi2));
-    const auto growth = hn::Exp(d, p[1]);
-    const auto sinh = hn::Mul(hn::Set(d, 0.5), hn::Sub(growth, hn::Div(hn::Set(d, 1.0), growth)));
-    const auto mt2 = hn::MulAdd(p[0], p[0], hn::Mul(p[3], p[3]));
-    pz = hn::Mul(sinh, coordinates == Coordinates::PtYPhiM ? hn::Sqrt(mt2) : p[0]);
-    if (coordinates != Coordinates::PtEtaPhiE) e = hn::Sqrt(hn::MulAdd(pz, pz, mt2));
-  }
-  p[0] = px, p[1] = py, p[2] = hn::Add(e, pz), p[3] = hn::Sub(e, pz);
-}
-
-HWY_INLINE void store_rounded(hn::Vec<Doubles> values, double* to) {
-  hn::StoreU(values, Doubles(), to);
-}
-HWY_INLINE void store_rounded(hn::Vec<Doubles> values, float* to) {
-  const hn::Rebind<float, Doubles> half;
-  hn::StoreU(hn::DemoteTo(half, values), half, to);
 }
 
 /// The jets that share the lanes of a vector of T. Each step merges two nodes of every jet, or
@@ -182,17 +126,20 @@ class Team {
       take_out(step);
       settle(sum, scan(sum, slots), record);
     }
-    unsigned certain = 0;
-    for (int lane = 0; lane < count_; ++lane)
-      if (!(doubtful_ >> lane & 1))
-        certain |= unsigned(write(lane, extent, histories[lane])) << lane;
-    return certain;
+    const unsigned clustered = ~doubtful_ & ((1u << count_) - 1);
+    for (unsigned rest = clustered; rest; rest &= rest - 1) {
+      const int lane = lowest(rest);
+      histories[lane].tolerance = margin_[lane] / 2;
+      histories[lane].nodes.resize(last_[lane] + 1);
+      if (extent == Extent::Whole) write_whole(lane, histories[lane].nodes.data());
+    }
+    if (extent == Extent::Primary) write_primary(clustered, histories);
+    return clustered & ~doubtful_;
   }
 
  private:
   // A live node has a slot, and what it keeps there lies at the index slot * N + lane. The last
-  // slot is spare. Its momentum is 0, so that to renew a neighbour is to merge with it, without a
-  // branch.
+  // slot is spare and has no momentum, so to renew a neighbour is to merge with that slot.
   struct alignas(sizeof(T) * N) Row {
     T lanes[N];
   };
@@ -250,6 +197,7 @@ class Team {
     Vector smallest;  // of the keys that the slots hold
   };
 
+  static int lowest(unsigned lanes) { return hwy::Num0BitsBelowLS1Bit_Nonzero32(lanes); }
   static int slot_of(T key) { return bit_cast<Bits>(key) & kSlotMask; }
   static T with_slot(T key, int slot) {
     return bit_cast<T>((bit_cast<Bits>(key) & ~kSlotMask) | slot);
@@ -258,8 +206,8 @@ class Team {
     return hn::BitCast(d, hn::OrAnd(slots, hn::BitCast(du, key), hn::Set(du, ~kSlotMask)));
   }
   HWY_INLINE Vector distance2(int slot, Vector y, Vector phi) const {
-    const Vector dy = hn::Sub(y, hn::Load(d, y_ + slot * N)),
-                 dphi = hn::Sub(phi, hn::Load(d, phi_ + slot * N));
+    const Vector dy = hn::Sub(y, hn::Load(d, y_ + slot * N));
+    const Vector dphi = hn::Sub(phi, hn::Load(d, phi_ + slot * N));
     // The floor keeps a key from being subnormal, which a process may have set to count as 0.
     return hn::MulAdd(dy, dy, hn::MulAdd(dphi, dphi, hn::Set(d, std::numeric_limits<T>::min())));
   }
@@ -355,8 +303,8 @@ class Team {
     const Vector growth = hn::Div(hn::Mul(plus, hn::Load(d, boost_)), minus);
     const Vector y = hn::Mul(hn::Set(d, 0.5), hn::Log(d, growth));
     const Vector phi = hn::Atan(d, hn::Div(py, px));
-    hn::Store(hn::Sqrt(pt2), d, record.pt), hn::Store(y, d, record.y),
-        hn::Store(phi, d, record.phi);
+    hn::Store(hn::Sqrt(pt2), d, record.pt);
+    hn::Store(y, d, record.y), hn::Store(phi, d, record.phi);
     return {y, phi, unsuitable};
   }
 
@@ -450,8 +398,8 @@ class Team {
     const std::size_t spare = spare_ * N;
     for_lanes([&](std::size_t lane) HWY_ATTR {
       const std::size_t own = std::size_t(slot_[lane]) * N + lane, neighbour = links[own].neighbour;
-      const std::size_t merges =
-          -std::size_t(links[neighbour].node <= links[own].newest);  // all bits, to select
+      // All bits or none, to select without a branch.
+      const std::size_t merges = -std::size_t(links[neighbour].node <= links[own].newest);
       const std::size_t other = (neighbour & merges) | ((spare + lane) & ~merges);
       staged_[lane] = __builtin_convertvector(cells[own].momentum += cells[other].momentum, Four);
       other_[lane] = other;
@@ -539,6 +487,7 @@ class Team {
     for_lanes([&](std::size_t lane) HWY_ATTR {
       const std::size_t own = std::size_t(slot_[lane]) * N + lane;
       y[own] = record.y[lane], phi[own] = record.phi[lane], all_keys[own] = keys[lane];
+      // The newest node after a merge, and otherwise the same as before.
       links[own].node = std::max<Bits>(record.parents[lane][0], newest_[lane] & merged[lane]);
       links[own].neighbour = neighbours[lane], links[own].newest = newest_[lane];
     });
@@ -557,49 +506,61 @@ class Team {
     doubtful_ |= active_ & lanes_of(hn::Or(close, unsure));
   }
 
-  /// Returns false if rounding could change which of two parents is the harder.
-  HWY_NOINLINE bool write(int lane, Extent extent, History& history) const {
-    const int size = size_[lane], last = 2 * size - 2;
-    const double origin = origin_[lane];
-    const Record* const records = memory_.records.data();
-    const int* const births = memory_.births.data() + lane;
-    history.tolerance = margin_[lane] / 2;
-    history.nodes.resize(last + 1);
-    Node* const nodes = history.nodes.data();
+  HWY_INLINE const Record& birth(int lane, int node) const {
+    return memory_.records[memory_.births[node * N + lane]];
+  }
+  HWY_INLINE Node node_of(int lane, const Record& r) const {
+    return {r.pt[lane], origin_[lane] + r.y[lane], r.phi[lane], 0, -1, -1};
+  }
 
-    const auto place = [&](int node, const Record& r) HWY_ATTR {
-      nodes[node] = {r.pt[lane], origin + r.y[lane], r.phi[lane], 0, -1, -1};
-    };
-    double least_excess = 1;
-    const auto join = [&](int node, int first, int second) HWY_ATTR {
-      const Node &p = nodes[first], &q = nodes[second];
-      const double dy = p.y - q.y, dphi = p.phi - q.phi, excess = p.pt - q.pt;
-      const int swap = (first ^ second) & (bit_cast<std::int64_t>(excess) >> 63);
-      const double doubt = (1e-11 + 8 * kRounding) * (p.pt + q.pt);
-      least_excess = std::min(least_excess, std::abs(excess) - doubt);
-      nodes[node].delta_r2 = dy * dy + dphi * dphi;
-      nodes[node].harder = first ^ swap, nodes[node].softer = second ^ swap;
-      return first ^ swap;
-    };
-    if (extent == Extent::Whole) {
-      for (int node = 0; node < size; ++node) place(node, records[node]);
-      for (int node = size; node <= last; ++node) {
-        const Record& r = records[births[node * N]];
-        place(node, r), join(node, r.parents[lane][0], r.parents[lane][1]);
-      }
-    } else {
-      place(last, records[births[last * N]]);
-      for (int node = last; node >= size;) {
-        const auto [first, second] = records[births[node * N]].parents[lane];
-        place(first, records[births[first * N]]), place(second, records[births[second * N]]);
-        node = join(node, first, second);
+  /// Give a merge its parents; returns false if rounding could change which is the harder.
+  static HWY_INLINE bool join(Node* nodes, int merge, const std::uint16_t (&parents)[2]) {
+    const int first = parents[0], second = parents[1];
+    const Node &p = nodes[first], &q = nodes[second];
+    const double dy = p.y - q.y, dphi = p.phi - q.phi, excess = p.pt - q.pt, sum = p.pt + q.pt;
+    const int swap = (first ^ second) & (bit_cast<std::int64_t>(excess) >> 63);
+    nodes[merge].delta_r2 = dy * dy + dphi * dphi;
+    nodes[merge].harder = first ^ swap, nodes[merge].softer = second ^ swap;
+    return std::abs(excess) > (1e-11 + 8 * kRounding) * sum;
+  }
+
+  HWY_NOINLINE void write_whole(int lane, Node* nodes) {
+    const int size = size_[lane];
+    bool certain = true;
+    for (int i = 0; i < size; ++i) nodes[i] = node_of(lane, memory_.records[i]);
+    for (int i = size; i < 2 * size - 1; ++i) {
+      const Record& record = birth(lane, i);
+      nodes[i] = node_of(lane, record);
+      certain &= join(nodes, i, record.parents[lane]);
+    }
+    doubtful_ |= unsigned(!certain) << lane;
+  }
+
+  /// Down the harder branches, a step of each lane in turn, since a step waits for the one before.
+  HWY_NOINLINE void write_primary(unsigned lanes, History* histories) {
+    int merges[N];
+    unsigned walking = 0, alike = 0;
+    for (unsigned rest = lanes; rest; rest &= rest - 1) {
+      const int lane = lowest(rest), last = merges[lane] = last_[lane];
+      histories[lane].nodes[last] = node_of(lane, birth(lane, last));
+      walking |= unsigned(last > 0) << lane;
+    }
+    while (walking) {
+      for (unsigned rest = walking; rest; rest &= rest - 1) {
+        const int lane = lowest(rest), merge = merges[lane];
+        Node* const nodes = histories[lane].nodes.data();
+        const auto& parents = birth(lane, merge).parents[lane];
+        for (const int parent : parents) nodes[parent] = node_of(lane, birth(lane, parent));
+        alike |= unsigned(!join(nodes, merge, parents)) << lane;
+        merges[lane] = nodes[merge].harder;
+        walking ^= unsigned(merges[lane] < size_[lane]) << lane;
       }
     }
-    return least_excess > 0;
+    doubtful_ |= alike;
   }
 
   // By lane.
-  HWY_ALIGN Four staged_[N];      // the sum of this step
+  alignas(64) Four staged_[N];    // the sum of this step
   HWY_ALIGN T top_[N];            // the smallest key
   HWY_ALIGN Bits slot_[N];        // whose it is
   HWY_ALIGN Bits other_[N] = {};  // the index of the other parent
