@@ -81,11 +81,12 @@ class Stored:
         arrays, checksum = content[:-CHECKSUM_BYTES], content[-CHECKSUM_BYTES:]
         return bool(arrays) and _checksum(arrays) == checksum
 
-    def save(self, arrays: Mapping[str, Any]) -> None:
+    def save(self, arrays: Mapping[str, Any], *, packed: bool = False) -> None:
+        """Packing takes time at every reading, and so suits only records that are large."""
         content = io.BytesIO()
         parts: dict[str, Any] = {}
         for name, rows in arrays.items():
-            large = np.size(rows) > WORTH_PACKING
+            large = packed and np.size(rows) > WORTH_PACKING
             parts |= {name: rows[:0], f"{name}.packed": pack(rows)} if large else {name: rows}
         np.savez(content, **parts)
         content.write(_checksum(content.getbuffer()))

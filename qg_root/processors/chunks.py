@@ -4,8 +4,9 @@ What comes from constituents is costly and depends on few settings. What a selec
 jets is cheap and changes often. So each has a record of its own.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -95,25 +96,59 @@ def _check_scales(name: str, choices: NDArray[np.void], path: str) -> None:
         )
 
 
-def record_chunk(chunk: Chunk) -> tuple[bool, int]:
-    """Whether the constituents had been read before, and how many selected jets are incomplete."""
-    task, measured = chunk.task, chunk.record.measured
-    reused = measured.is_whole()
-    missing = [
-        name for name, own in chunk.records.items() if not (reused and own.chosen.is_whole())
-    ]
-    texts, (span, layout, recipe) = [chunk.selections[name] for name in missing], task.arguments
-    if reused:
-        entries, jets = measured.load("entries", "jets")
-        chosen = native.io.select(span, layout, texts, task.trusted, entries, jets) if texts else []
-    else:
-        table, chosen = native.io.measure(span, layout, recipe, texts, task.trusted)
-        measured.save(_compact(table, chunk.record.rounded))
-        jets = table["jets"]
-    for name, found in zip(missing, chosen, strict=True):
-        _check_scales(name, found["choices"], task.path)
-        chunk.records[name].chosen.save(found)
-    incomplete = native.core.STATUSES.index("incomplete")
-    if not (jets["status"] == incomplete).any():
-        return reused, 0
-    return reused, int(np.count_nonzero(chunk.record.load("jets")[0]["status"] == incomplete))
+def _missing(chunk: Chunk) -> list[str]:
+    return [name for name, own in chunk.records.items() if not own.chosen.is_whole()]
+
+
+def _save_choices(chunk: Chunk, name: str, found: Mapping[str, Any]) -> None:
+    _check_scales(name, found["choices"], chunk.task.path)
+    chunk.records[name].chosen.save(found, packed=chunk.record.rounded)
+
+
+def _measure(chunk: Chunk) -> NDArray[np.void]:
+    task, rounded = chunk.task, chunk.record.rounded
+    table, chosen = native.io.measure(
+        *task.arguments, list(chunk.selections.values()), task.trusted
+    )
+    chunk.record.measured.save(_compact(table, rounded), packed=rounded)
+    for name, found in zip(chunk.selections, chosen, strict=True):
+        _save_choices(chunk, name, found)
+    return table["jets"]
+
+
+def _select(chunks: Sequence[Chunk], tables: Sequence[Sequence[NDArray[np.void]]]) -> None:
+    """All at once, since opening a file takes longer than reading a chunk's small columns."""
+    names, first = list(dict.fromkeys(k for chunk in chunks for k in _missing(chunk))), chunks[0]
+    if not names:
+        return
+    span, layout, _ = replace(first.task, end=chunks[-1].task.end).arguments
+    entries, jets = map(np.concatenate, zip(*tables, strict=True))
+    texts, ends = [first.selections[k] for k in names], np.cumsum([own.size for _, own in tables])
+    chosen = native.io.select(span, layout, texts, first.task.trusted, entries, jets)
+    for name, found in zip(names, chosen, strict=True):
+        parts = (np.split(rows, ends[:-1]) for rows in (found["choices"], found["extras"]))
+        for chunk, choices, extras in zip(chunks, *parts, strict=True):
+            _save_choices(chunk, name, {"choices": choices, "extras": extras})
+
+
+def record_chunks(chunks: Sequence[Chunk]) -> tuple[int, int]:
+    """Of neighbours in one file.
+
+    Returns for how many the constituents had been read before, and how many of their selected
+    jets are incomplete.
+    """
+    reused, measured = 0, []
+    for whole, run in groupby(chunks, lambda chunk: chunk.record.measured.is_whole()):
+        own = list(run)
+        if whole:
+            tables = [chunk.record.measured.load("entries", "jets") for chunk in own]
+            _select(own, tables)
+            reused, measured = reused + len(own), measured + [jets for _, jets in tables]
+        else:
+            measured += map(_measure, own)
+    status = native.core.STATUSES.index("incomplete")
+    return reused, sum(
+        int(np.count_nonzero(chunk.record.load("jets")[0]["status"] == status))
+        for chunk, jets in zip(chunks, measured, strict=True)
+        if (jets["status"] == status).any()
+    )

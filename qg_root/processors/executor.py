@@ -18,7 +18,7 @@ from qg_root.support.progress import Progress, silent, track
 T = TypeVar("T")
 R = TypeVar("R")
 
-DASK_AHEAD = 2000
+DASK_THREADS, DASK_AHEAD = 100, 2000
 
 
 def _outcome(task: Callable[[T], R], item: T) -> R | UserError:
@@ -32,6 +32,7 @@ def _outcome(task: Callable[[T], R], item: T) -> R | UserError:
 @dataclass(frozen=True)
 class Workers:
     submit: Callable[..., "Future[Any]"]
+    threads: int  # or about so many workers on Dask
     ahead: int  # tasks under way or waiting to be collected; this bounds the memory
     progress: Progress
     helpers: Helpers
@@ -79,14 +80,18 @@ def open_workers(
     if client or executor.scheduler or executor.workers:
         with _dask(executor, client) as cluster:
             yield Workers(
-                partial(cluster.submit, pure=False), DASK_AHEAD, progress, Helpers(threads or 1)
+                partial(cluster.submit, pure=False),
+                DASK_THREADS,
+                DASK_AHEAD,
+                progress,
+                Helpers(threads or 1),
             )
         return
     stop = native.io.StopFlag()
     threads = threads or usable_cores()
     pool = ThreadPoolExecutor(threads, "qg_root", initializer=stop.watch)
     try:
-        yield Workers(pool.submit, 4 * threads, progress, Helpers(threads))
+        yield Workers(pool.submit, threads, 4 * threads, progress, Helpers(threads))
     except BaseException:
         stop.set()  # event loops look at this flag, since no signal reaches them
         raise

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from qg_root import native
 from qg_root.processors.cache import Stored, Task
-from qg_root.processors.chunks import NOMINAL, Chunk, Record, record_chunk
+from qg_root.processors.chunks import NOMINAL, Chunk, Record, record_chunks
 from qg_root.processors.executor import Workers
 from qg_root.processors.sources import Source
 from qg_root.processors.survey import Survey
@@ -22,6 +22,7 @@ from qg_root.schema.model import ConstituentRecipe, SelectionRecipe
 from qg_root.schema.record import to_json
 
 JETS_PER_CHUNK = 32768  # bounds the memory of a task
+MOST_AT_ONCE = 8  # chunks, in a task that reads no constituents
 
 #: A source's selection under NOMINAL, and under each variation that it has.
 Selections = Mapping[str, SelectionRecipe]
@@ -79,6 +80,7 @@ class Records:
 def _edges(file: Survey) -> list[int]:
     """Of chunks. A cut through a cluster has it unpacked twice, so edges move to a near one."""
     count = max(1, math.ceil(file.entries * max(file.jets_per_entry, 1) / JETS_PER_CHUNK))
+    count += count % 2 * (count > 1)  # so that two threads end together
     even = file.entries * np.arange(count + 1) // count
     starts = np.array([0, *file.clusters, file.entries])
     nearest = starts[np.interp(even, starts, np.arange(starts.size)).round().astype(int)]
@@ -109,6 +111,17 @@ def _compile(plans: Sequence[tuple[Source, list[Task], dict[str, str]]]) -> bool
                 with suppress(BadFileError):  # its own task will say so
                     self_contained[kind] = native.io.prepare(span, layout, text, task.trusted)
     return all(self_contained.values())
+
+
+def _batches(chunks: Sequence[Chunk], size: int) -> list[list[Chunk]]:
+    """Each chunk alone, but neighbours together where only their selection is left to do."""
+    found = []
+    for (_, known), run in groupby(
+        chunks, lambda c: (c.task.path, c.record.measured.path.exists())
+    ):
+        own, step = list(run), size if known else 1
+        found += [own[first : first + step] for first in range(0, len(own), step)]
+    return found
 
 
 def measure(
@@ -143,10 +156,11 @@ def measure(
         for source, tasks, selections in plans
     }
     chunks = [own for listed in by_path.values() for own in listed]
-    outcomes = workers.attempt("Reading jets", record_chunk, chunks, skip_bad=skip_bad)
+    batches = _batches(chunks, min(MOST_AT_ONCE, max(1, len(chunks) // workers.threads)))
+    outcomes = workers.attempt("Reading jets", record_chunks, batches, skip_bad=skip_bad)
     skipped: dict[str, str] = {}
     reused, incomplete = 0, dict.fromkeys(by_path, 0)
-    for own, outcome in zip(chunks, outcomes, strict=True):
+    for (own, *_), outcome in zip(batches, outcomes, strict=True):
         if isinstance(outcome, BadFileError):
             skipped.setdefault(own.task.path, str(outcome))
         else:
