@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypedDict, type_check_only
 
 import numpy as np
@@ -70,7 +70,12 @@ def inspect(path: str, tree: str) -> FileInfo: ...
 def probe(range: EntryRange, layout: str, recipe: str) -> NDArray[np.void]: ...
 def prepare(range: EntryRange, layout: str, recipe: str, trusted: bool) -> bool: ...
 def measure(
-    range: EntryRange, layout: str, recipe: str, selections: Sequence[str], trusted: bool
+    range: EntryRange,
+    layout: str,
+    recipe: str,
+    selections: Sequence[str],
+    trusted: bool,
+    fetched: Callable[[], None],
 ) -> tuple[JetTable, list[Choices]]: ...
 def select(
     range: EntryRange,

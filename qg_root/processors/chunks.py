@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from qg_root import native
 from qg_root.processors.cache import Stored, Task
+from qg_root.processors.executor import turn_to_compute
 from qg_root.schema.errors import UserError
 
 NOMINAL = "nominal"
@@ -107,9 +108,9 @@ def _save_choices(chunk: Chunk, name: str, found: Mapping[str, Any]) -> None:
 
 def _measure(chunk: Chunk) -> NDArray[np.void]:
     task, rounded = chunk.task, chunk.record.rounded
-    table, chosen = native.io.measure(
-        *task.arguments, list(chunk.selections.values()), task.trusted
-    )
+    texts = list(chunk.selections.values())
+    with turn_to_compute() as fetched:
+        table, chosen = native.io.measure(*task.arguments, texts, task.trusted, fetched)
     chunk.record.measured.save(_compact(table, rounded), packed=rounded)
     for name, found in zip(chunk.selections, chosen, strict=True):
         _save_choices(chunk, name, found)

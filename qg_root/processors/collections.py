@@ -10,6 +10,7 @@ import numpy as np
 
 from qg_root.inputs import closure
 from qg_root.inputs.closure import Evidence
+from qg_root.inputs.paths import is_url
 from qg_root.processors.executor import Workers
 from qg_root.processors.survey import Needs, Survey, survey
 from qg_root.schema.errors import BadFileError, UserError
@@ -25,7 +26,13 @@ def _survey_all(
     files: Mapping[str, Needs], workers: Workers, cache: Path | None, skip_bad: bool
 ) -> tuple[list[Survey], dict[str, str]]:
     task = partial(_survey, cache=cache)
-    outcomes = workers.attempt("Checking files", task, list(files.items()), skip_bad=skip_bad)
+    outcomes = workers.attempt(
+        "Checking files",
+        task,
+        list(files.items()),
+        skip_bad=skip_bad,
+        remote=any(map(is_url, files)),
+    )
     found = dict(zip(files, outcomes, strict=True))
     return (
         [outcome for outcome in found.values() if isinstance(outcome, Survey)],

@@ -1,9 +1,10 @@
 """Runs tasks on local threads or on Dask, and gives their results in order."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -19,6 +20,24 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 DASK_THREADS, DASK_AHEAD = 100, 2000
+FETCHING_AHEAD = 4  # threads for each core, where files are remote
+
+_thread = threading.local()
+
+
+@contextmanager
+def turn_to_compute() -> Iterator[Callable[[], None]]:
+    """Gives a function that waits for a free core, and holds it to the end of the block.
+
+    Remote files are read by more threads than the job has cores, so that the next chunks arrive
+    while others are worked on. A task calls the function once its data are there.
+    """
+    with ExitStack() as stack:
+
+        def wait() -> None:
+            stack.enter_context(getattr(_thread, "cores", nullcontext()))
+
+        yield wait
 
 
 def _outcome(task: Callable[[T], R], item: T) -> R | UserError:
@@ -32,6 +51,7 @@ def _outcome(task: Callable[[T], R], item: T) -> R | UserError:
 @dataclass(frozen=True)
 class Workers:
     submit: Callable[..., "Future[Any]"]
+    submit_remote: Callable[..., "Future[Any]"]  # for tasks that wait for the network
     threads: int  # or about so many workers on Dask
     ahead: int  # tasks under way or waiting to be collected; this bounds the memory
     progress: Progress
@@ -51,10 +71,17 @@ class Workers:
         return cast("Iterator[R]", self.attempt(stage, task, items, skip_bad=False))
 
     def attempt(
-        self, stage: str, task: Callable[[T], R], items: Sequence[T], *, skip_bad: bool
+        self,
+        stage: str,
+        task: Callable[[T], R],
+        items: Sequence[T],
+        *,
+        skip_bad: bool,
+        remote: bool = False,
     ) -> Iterator[R | BadFileError]:
         """As `map`; with `skip_bad`, a file's fault takes the place of its result."""
-        pending = deque(self.submit(_outcome, task, item) for item in items[: self.ahead])
+        submit = self.submit_remote if remote else self.submit
+        pending = deque(submit(_outcome, task, item) for item in items[: self.ahead])
         try:
             for done in self.track(stage, range(len(items))):
                 result = pending[0].result()
@@ -64,7 +91,7 @@ class Workers:
                     raise result
                 pending.popleft()
                 if done + self.ahead < len(items):
-                    pending.append(self.submit(_outcome, task, items[done + self.ahead]))
+                    pending.append(submit(_outcome, task, items[done + self.ahead]))
                 yield result
         finally:
             for future in pending:
@@ -79,8 +106,10 @@ def open_workers(
     """A Dask `client` takes precedence over the settings, and is left open."""
     if client or executor.scheduler or executor.workers:
         with _dask(executor, client) as cluster:
+            submit = partial(cluster.submit, pure=False)
             yield Workers(
-                partial(cluster.submit, pure=False),
+                submit,
+                submit,
                 DASK_THREADS,
                 DASK_AHEAD,
                 progress,
@@ -90,13 +119,28 @@ def open_workers(
     stop = native.io.StopFlag()
     threads = threads or usable_cores()
     pool = ThreadPoolExecutor(threads, "qg_root", initializer=stop.watch)
+    cores = threading.Semaphore(threads)
+
+    def start_fetching() -> None:
+        stop.watch()
+        _thread.cores = cores
+
+    wide = ThreadPoolExecutor(FETCHING_AHEAD * threads, "qg_root", initializer=start_fetching)
     try:
-        yield Workers(pool.submit, threads, 4 * threads, progress, Helpers(threads))
+        yield Workers(
+            pool.submit,
+            wide.submit,
+            threads,
+            (FETCHING_AHEAD + 2) * threads,
+            progress,
+            Helpers(threads),
+        )
     except BaseException:
         stop.set()  # event loops look at this flag, since no signal reaches them
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+        wide.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from qg_root import native
+from qg_root.inputs.paths import is_url
 from qg_root.processors.cache import Stored, Task
 from qg_root.processors.chunks import NOMINAL, Chunk, Record, record_chunks
 from qg_root.processors.executor import Workers
@@ -157,7 +158,9 @@ def measure(
     }
     chunks = [own for listed in by_path.values() for own in listed]
     batches = _batches(chunks, min(MOST_AT_ONCE, max(1, len(chunks) // workers.threads)))
-    outcomes = workers.attempt("Reading jets", record_chunks, batches, skip_bad=skip_bad)
+    outcomes = workers.attempt(
+        "Reading jets", record_chunks, batches, skip_bad=skip_bad, remote=any(map(is_url, by_path))
+    )
     skipped: dict[str, str] = {}
     reused, incomplete = 0, dict.fromkeys(by_path, 0)
     for (own, *_), outcome in zip(batches, outcomes, strict=True):

@@ -1,5 +1,6 @@
 // qg_root.native._io: the work on ROOT files. It starts in a fraction of the time of `import ROOT`.
 #include <TROOT.h>
+#include <pybind11/functional.h>
 
 #include "arrays.hpp"
 #include "io/basket_cache.hpp"
@@ -63,13 +64,13 @@ py::list to_python(std::vector<Choices> choices, const std::vector<Recipe>& reci
 
 py::tuple measure_range(const EntryRange& range, const std::string& layout_json,
                         const std::string& recipe_json, const std::vector<std::string>& texts,
-                        bool trusted) {
+                        bool trusted, const std::function<void()>& fetched) {
   const Layout layout = Layout::from_json(layout_json);
   const Recipe recipe = Recipe::from_json(recipe_json);
   const auto selections = recipes_of(texts, trusted);
   JetTable table;
-  auto choices =
-      without_gil([&] { return measure(range, layout, recipe, selections, stopping->set, table); });
+  auto choices = without_gil(
+      [&] { return measure(range, layout, recipe, selections, stopping->set, fetched, table); });
   const std::size_t jets = table.jets.size();
   const std::size_t features = recipe.features ? kFeatures : 0;
   py::dict arrays;
@@ -135,7 +136,8 @@ PYBIND11_MODULE(_io, module) {
       .def(py::init<Text, Text, Text, Text, std::int64_t, bool, bool>(), "path"_a, "tree"_a,
            "identity"_a, "model"_a, "entries"_a, "single"_a, "found"_a);
   py::class_<Histogram>(module, "Histogram")
-      .def(py::init<Text, Text, Numbers, Numbers, Numbers>(), "name"_a, "title"_a, "sum_w"_a, "sum_w2"_a, "edges"_a = Numbers());
+      .def(py::init<Text, Text, Numbers, Numbers, Numbers>(), "name"_a, "title"_a, "sum_w"_a,
+           "sum_w2"_a, "edges"_a = Numbers());
   py::class_<MixtureFit>(module, "MixtureFit")
       .def_readonly("pi_g", &MixtureFit::pi_g)
       .def_readonly("lambda_q", &MixtureFit::lambda_q)
@@ -147,8 +149,10 @@ PYBIND11_MODULE(_io, module) {
   module.def("probe", &probe_range, "range"_a, "layout"_a, "recipe"_a);
   module.def("prepare", &prepare_range, "range"_a, "layout"_a, "recipe"_a, "trusted"_a,
              WithoutGil());
-  module.def("measure", &measure_range, "range"_a, "layout"_a, "recipe"_a, "selections"_a, "trusted"_a);
-  module.def("select", &select_range, "range"_a, "layout"_a, "selections"_a, "trusted"_a, "entries"_a, "jets"_a);
+  module.def("measure", &measure_range, "range"_a, "layout"_a, "recipe"_a, "selections"_a,
+             "trusted"_a, "fetched"_a);
+  module.def("select", &select_range, "range"_a, "layout"_a, "selections"_a, "trusted"_a,
+             "entries"_a, "jets"_a);
   module.def("sum_column", &sum_column, "range"_a, "name"_a, WithoutGil());
   module.def("write_friend", &write_piece, "path"_a, "source"_a, "begin"_a, "entries"_a, "tags"_a,
              "found"_a);

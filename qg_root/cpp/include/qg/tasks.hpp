@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -46,10 +47,12 @@ std::vector<Closure> probe(const EntryRange& range, const Layout& layout, const 
 bool prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe);
 
 /// Record every jet of the range in `table`, and give the choices of each of the `selections`; or
-/// throw. Stops soon after `stop` is set.
+/// throw. Stops soon after `stop` is set. `fetched` is called once the first entry is there, and
+/// with it what ROOT reads ahead.
 std::vector<Choices> measure(const EntryRange& range, const Layout& layout,
                              const ConstituentRecipe& recipe, const std::vector<Recipe>& selections,
-                             const std::atomic<bool>& stop, JetTable& table);
+                             const std::atomic<bool>& stop, const std::function<void()>& fetched,
+                             JetTable& table);
 
 /// The same choices for jets that have been measured. It reads only what the expressions name.
 std::vector<Choices> select(const EntryRange& range, const Layout& layout,

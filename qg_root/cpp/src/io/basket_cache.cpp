@@ -1,5 +1,6 @@
 #include "io/basket_cache.hpp"
 
+#include <TFile.h>
 #include <TTree.h>
 #include <TTreeCache.h>
 #include <libdeflate.h>
@@ -13,7 +14,8 @@
 namespace qg {
 namespace {
 
-constexpr int kCacheBytes = 1 << 23;
+// Each filling of the cache is one request, which for a remote file is a long wait.
+constexpr int kCacheBytes = 8 << 20, kRemoteCacheBytes = 24 << 20;
 constexpr int kKeyStart = 16;    // sizes of the record and the object, a date, the key's length
 constexpr int kBlockHeader = 9;  // "ZL", the method, and the packed and plain sizes
 constexpr int kBlockLimit = 1 << 24;
@@ -56,7 +58,8 @@ class BasketCache : public TTreeCache {
 }  // namespace
 
 void attach_basket_cache(TTree& tree, std::int64_t begin, std::int64_t end) {
-  (new BasketCache(&tree, kCacheBytes))->SetEntryRange(begin, end);
+  const bool remote = tree.GetCurrentFile()->IsA() != TFile::Class();
+  (new BasketCache(&tree, remote ? kRemoteCacheBytes : kCacheBytes))->SetEntryRange(begin, end);
 }
 
 }  // namespace qg

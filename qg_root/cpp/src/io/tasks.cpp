@@ -56,7 +56,8 @@ class Selectors {
   }
 
   void select(const Row& row, const Measured* jets, std::size_t size, std::vector<Choices>& out) {
-    for (std::size_t i = 0; i < selectors_.size(); ++i) selectors_[i].select(row, jets, size, out[i]);
+    for (std::size_t i = 0; i < selectors_.size(); ++i)
+      selectors_[i].select(row, jets, size, out[i]);
   }
 
  private:
@@ -78,7 +79,8 @@ double extent(const Constituents& jet) {
 
 FileInfo inspect(const std::string& path, const std::string& tree) {
   return on_file(path, tree, [](InputFile& file) {
-    FileInfo info{file.tree(), identity(file.file()), file.entries(), {}, file.trees(), file.clusters()};
+    FileInfo info{file.tree(), identity(file.file()), file.entries(),
+                  {},          file.trees(),          file.clusters()};
     info.columns = Columns(file.frame(0, file.entries()), &file).readable();
     return info;
   });
@@ -127,11 +129,13 @@ bool prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe
 
 std::vector<Choices> measure(const EntryRange& range, const Layout& layout,
                              const ConstituentRecipe& recipe, const std::vector<Recipe>& selections,
-                             const std::atomic<bool>& stop, JetTable& table) {
+                             const std::atomic<bool>& stop, const std::function<void()>& fetched,
+                             JetTable& table) {
   std::vector<Choices> choices(selections.size());
   for_each_entry(range, [&](Columns& columns) {
     return [&, processor = Processor(columns, layout, recipe),
             selectors = Selectors(&columns, layout, selections)](const Row& row) mutable {
+      if (table.entries.empty()) fetched();
       if (stop) throw BadSetting("stopped");
       const std::size_t first = table.jets.size();
       processor.process(row, table);
