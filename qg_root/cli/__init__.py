@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from qg_root.cli.arguments import parser
+from qg_root.processors import helpers
 from qg_root.schema.errors import UserError
 from qg_root.support import stopping
 from qg_root.support.progress import LOG
@@ -46,4 +47,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             key = error.setting
             print(f"This command takes input.{key} as the option --{key}.", file=sys.stderr)
         return 1
+    finally:
+        helpers.dismiss()
     return 0

@@ -86,10 +86,13 @@ def calibrate_job(
             for own, listed in zip(configs, parts, strict=True)
         )
         results = Results(_calibrate(data, dict(zip(named, others, strict=True))))
-        results.save(folder.stage)
-        write_scale_factors(results.content, folder.stage)
-        write_tables(measurements(results.content), folder.stage)
-        write_report(results.content, folder.stage, workers.compute)
+
+        def write_numbers() -> None:
+            results.save(folder.stage)
+            write_scale_factors(results.content, folder.stage)
+            write_tables(measurements(results.content), folder.stage)
+
+        write_report(results.content, folder.stage, workers.compute, write_numbers)
     return results
 
 

@@ -8,7 +8,7 @@ from qg_root.jobs.distributions import pure_distributions
 from qg_root.jobs.job import Job, open_job
 from qg_root.jobs.provenance import jets_by_status, job_results
 from qg_root.jobs.run_results import add_tagger_results, add_validation
-from qg_root.jobs.training import train
+from qg_root.jobs.training import Trained, train
 from qg_root.outputs.results import Results
 from qg_root.outputs.root_file import write_root_file
 from qg_root.outputs.tables import write_tables
@@ -38,15 +38,23 @@ def run_job(config: ConfigSource, *, client: Any = None, progress: Progress = si
     if settings.distributions and settings.fit.tagger == "poisson":
         raise UserError("distributions need the calibrated tagger; remove them, or fit.tagger")
     with open_job(settings, "run", client, progress) as job:
-        results = Results(_fit_and_tag(job))
-        results.save(job.folder.stage)
-        write_tables(measurements(results.content), job.folder.stage)
-        write_report(results.content, job.folder.stage, job.workers.compute)
+        trained = train(job)
+        content = _tag(job, trained)
+        binning, stage = trained.summary.binning, job.folder.stage
+        nsd = sample_histograms(trained.records, binning, trained.columns, job.split, job.workers)
+        results = Results(content)
+
+        def write_numbers() -> None:
+            results.save(stage)
+            write_root_file(stage, content, *nsd, trained.roofits)
+            write_tables(measurements(content), stage)
+
+        write_report(content, stage, job.workers.compute, write_numbers)
     return results
 
 
-def _fit_and_tag(job: Job) -> ResultsDocument:
-    trained = train(job)
+def _tag(job: Job, trained: Trained) -> ResultsDocument:
+    """Writes the model and the friends."""
     model, records, binning = trained.model, trained.records, trained.summary.binning
     tagger = replace(trained.tagger, samples=len(job.samples), split=job.split)
     tally = write_friends(records, tagger, job.folder.stage, job.workers)
@@ -59,6 +67,4 @@ def _fit_and_tag(job: Job) -> ResultsDocument:
     results.distributions = distributions
     add_tagger_results(results, trained)
     add_validation(results, binning, tally.tags)
-    histograms = sample_histograms(records, binning, trained.columns, job.split, job.workers)
-    write_root_file(job.folder.stage, results, *histograms, trained.roofits)
     return results

@@ -1,10 +1,11 @@
 """results.json, and the object that holds it."""
 
-import json
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
+
+from pydantic_core import to_json
 
 from qg_root.schema.migrations import read_stored
 from qg_root.schema.record import plain
@@ -46,8 +47,7 @@ class Results(Mapping[str, Any]):
         return cls(content, stored)
 
     def save(self, folder: Path) -> None:
-        with (folder / "results.json").open("w") as file:
-            json.dump(self._stored, file, indent=1)
+        (folder / "results.json").write_bytes(to_json(self._stored, indent=1, ensure_ascii=True))
 
     def __getitem__(self, key: str) -> Any:
         return self._stored[key]

@@ -63,8 +63,7 @@ class Workers:
     def compute(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """As `map`, for work in Python on this machine. Task and items must pickle."""
         results = self.helpers.map(task, items)
-        for _, result in zip(self.track(stage, items), results, strict=True):
-            yield result
+        return (result for _, result in zip(self.track(stage, items), results, strict=True))
 
     def map(self, stage: str, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """In the order of `items`, so that sums do not depend on who finishes first."""

@@ -16,6 +16,7 @@ R = TypeVar("R")
 MOST_HELPERS = 15  # each takes about 200 MB, and few jobs have more bins to fit
 IDLE_SECONDS = 120  # after which one leaves
 _NEEDED = ("models.calibrated.fit", "models.bin_fit", "report.figures")
+_pools: set[Any] = set()
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -29,6 +30,13 @@ def _warm_up() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the job's own process
     for name in _NEEDED:
         importlib.import_module(f"qg_root.{name}")
+    importlib.import_module("emcee")
+
+
+def dismiss() -> None:
+    """For a process that is about to end, and would wait for helpers that are still starting."""
+    while _pools:
+        _pools.pop().shutdown(kill_workers=True)
 
 
 class Helpers:
@@ -49,10 +57,11 @@ class Helpers:
             self._pool = loky.get_reusable_executor(
                 self.count, timeout=IDLE_SECONDS, initializer=_warm_up, env=_ONE_THREAD
             )
+            _pools.add(self._pool)
             self._ready = self._pool.submit(int)
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        """In the order of `items`."""
+        """In the order of `items`. The helpers start at once, and this thread when it is asked."""
         if len(items) > 1:
             self.start()
         waiting = deque(range(len(items)))
@@ -75,13 +84,16 @@ class Helpers:
             for _ in range(min(self.count, len(waiting))):
                 threading.Thread(target=hand_over, daemon=True).start()
 
-        own = claims()
+        def collect() -> Iterator[R]:
+            own = claims()
+            try:
+                for item, result in zip(items, results, strict=True):
+                    while not result.done() and (index := next(own, None)) is not None:
+                        results[index].set_result(task(items[index]))
+                    yield task(item) if result.exception() else result.result()
+            finally:
+                waiting.clear()
+
         if len(items) > 1:
             self._ready.add_done_callback(feed)
-        try:
-            for item, result in zip(items, results, strict=True):
-                while not result.done() and (index := next(own, None)) is not None:
-                    results[index].set_result(task(items[index]))
-                yield task(item) if result.exception() else result.result()
-        finally:
-            waiting.clear()
+        return collect()

@@ -2,6 +2,7 @@
 
 import gc
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -50,7 +51,9 @@ def _render(plot: "Plot", look: Figures) -> tuple[bytes, str]:
     return found
 
 
-def _draw_chapters(results: ResultsDocument, folder: Path, each: Map) -> dict[str, Chapter]:
+def _draw_chapters(
+    results: ResultsDocument, folder: Path, each: Map, meanwhile: Callable[[], object]
+) -> dict[str, Chapter]:
     """Also writes each figure as a PDF in `folder`/figures."""
     from qg_root.report.figures import plots
 
@@ -58,9 +61,9 @@ def _draw_chapters(results: ResultsDocument, folder: Path, each: Map) -> dict[st
     chapters = {plot.chapter: Chapter() for plot in listed}
     task = partial(_render, look=Figures.model_validate((results.config or {}).get("figures")))
     largest = sorted(listed, key=lambda plot: -plot.panels)  # first, so that none is left for last
-    drawn = dict(
-        zip((plot.name for plot in largest), each("Drawing figures", task, largest), strict=True)
-    )
+    drawing = each("Drawing figures", task, largest)
+    meanwhile()
+    drawn = dict(zip((plot.name for plot in largest), drawing, strict=True))
     for plot in listed:
         (folder / "figures").mkdir(exist_ok=True)
         (folder / "figures" / f"{plot.name}.pdf").write_bytes(drawn[plot.name][0])
@@ -82,11 +85,19 @@ def _write_page(
     (folder / "report.html").write_text(page, "utf-8")
 
 
-def write_report(results: ResultsDocument, folder: Path, each: Map = in_turn) -> None:
-    """The recommended tagger comes first, and the Poisson mixture has a chapter of its own."""
+def write_report(
+    results: ResultsDocument,
+    folder: Path,
+    each: Map = in_turn,
+    meanwhile: Callable[[], object] = list,
+) -> None:
+    """The recommended tagger comes first, and the Poisson mixture has a chapter of its own.
+
+    `meanwhile` is work for this process, while any helpers of `each` start on the figures.
+    """
     from qg_root.report.figures import FACTORS, MIXTURE, TAGGER
 
-    summary, chapters = summarise(results), _draw_chapters(results, folder, each)
+    summary, chapters = summarise(results), _draw_chapters(results, folder, each, meanwhile)
     of_mixture = list(mixture_tables.details(results))
     if len(summary.tables) > 1:
         of_mixture.insert(0, summary.tables.pop())

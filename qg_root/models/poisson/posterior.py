@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import emcee
 import numpy as np
 from scipy.optimize import minimize
 
@@ -38,6 +37,8 @@ class Posterior:
 
 def sample_posterior(fit: MixtureFit, prior: Prior | None = None, seed: int = 1) -> Posterior:
     """Run emcee on the histogram of a valid fit until the autocorrelation time says it is done."""
+    import emcee  # it loads all of scipy.stats, which many jobs can do without
+
     if fit.problem:
         raise UserError(f"this fit has no useful posterior: {fit.problem}")
     prior = prior or Prior()

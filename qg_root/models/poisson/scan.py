@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import rankdata
 
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.poisson.mixture import MixtureFit
@@ -40,5 +39,7 @@ def lowest_kl(fits: Sequence[MixtureFit]) -> int:
 
 def rank_correlation(a: Sequence[float], b: Sequence[float]) -> float:
     """Spearman's ρ; 0 if either never varies."""
-    x, y = (ranks - ranks.mean() for ranks in (rankdata(a), rankdata(b)))
+    # Twice the mean rank among ties. scipy.stats would take longer to load than all the rest.
+    ranked = (np.sort(v).searchsorted(v) + np.sort(v).searchsorted(v, "right") for v in (a, b))
+    x, y = (ranks - ranks.mean() for ranks in ranked)
     return float(ratio(x @ y, np.linalg.norm(x) * np.linalg.norm(y)))

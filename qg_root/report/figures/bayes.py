@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-import corner
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -21,6 +20,8 @@ CHAPTER = "The posterior"
 
 
 def _corner(draws: dict[str, PosteriorSummary], mle: Parameters | None, panels: list[Axes]) -> None:
+    import corner  # it may take most of a second, so only the process that draws this pays
+
     together = np.concatenate([floats(posterior.draws) for posterior in draws.values()])
     figure, handles = panels[0].figure, []
     for (name, posterior), colour in zip(draws.items(), SERIES, strict=False):
