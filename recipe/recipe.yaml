@@ -39,9 +39,11 @@ requirements:
     - ${{ pin_compatible('fastjet-cxx', upper_bound='x.x') }}
     - awkward >=2.6
     - corner >=2.2
+    - cramjam >=2.8
     - emcee >=3.1
     - filelock >=3.13
     - jinja2 >=3.1
+    - loky >=3.4
     - matplotlib-base >=3.8
     - mplhep >=0.4
     - numpy >=2
