@@ -85,7 +85,7 @@ def _hard_partons(event: Any, ids: NDArray[Any], status: NDArray[Any]) -> list[i
     if (status == HARD).any():  # those that enter it have this status too
         particles = event.particles
         rows = np.flatnonzero(partons & (status == HARD))
-        return [i for i in rows if all(child.status != HARD for child in particles[i].children)]
+        return [int(i) for i in rows if all(p.status != HARD for p in particles[i].children)]
     if "signal_process_vertex" in event.attributes:
         found = event.attributes["signal_process_vertex"]
         number = found if isinstance(found, int) else found.astype(int)
