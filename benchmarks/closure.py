@@ -14,6 +14,8 @@ from labelled import Labelled
 
 from qg_root import native
 from qg_root.models.calibrated.demixing import class_weights
+from qg_root.models.calibrated.frozen import refit_taggers
+from qg_root.models.calibrated.prior import load_ensemble
 from qg_root.models.histogram import Floats
 from qg_root.models.validation import GLUON
 from qg_root.schema.config import Fit
@@ -109,6 +111,20 @@ def demixing_cells(fits: Fits) -> list[str]:
     return [f"{x:.2f}" for x in np.transpose([mean_errors(0.5), mean_errors(*TWO_SAMPLES)]).ravel()]
 
 
+def frozen_cells(fits: Fits) -> list[str]:
+    def worst(*truths: float) -> str:
+        errors = []
+        for tagger, _, test in fits(*truths):
+            for truth in (*PURE, *ONE_SAMPLE):
+                jets, tuning = test.composed([truth], 10**6, 0)[0].jets, load_ensemble("all").tuning
+                (found,) = refit_taggers([tagger], jets, np.ones((1, 1)), tuning).taggers
+                assert isinstance(found, CalibratedTagger)
+                errors.append(abs(found.pooled.value - truth))
+        return f"{max(errors):.3f}"
+
+    return [worst(0.5), worst(*TWO_SAMPLES)]
+
+
 def fit_draws(
     jets: Labelled, options: argparse.Namespace, *truths: float
 ) -> list[tuple[CalibratedTagger, Labelled, Labelled]]:
@@ -129,16 +145,21 @@ def main() -> None:
     parser.add_argument("--jets", type=int, default=20_000, help="the most that a fit is given")
     parser.add_argument("--draws", type=int, default=10, help="at each gluon fraction")
     parser.add_argument("--demixing", action="store_true", help="test the pure distributions")
+    parser.add_argument("--frozen", action="store_true", help="test fit.model")
     options = parser.parse_args()
 
-    columns = ("Jets", *(DEMIXING_COLUMNS if options.demixing else CLOSURE_COLUMNS))
+    names, measure = CLOSURE_COLUMNS, closure_cells
+    if options.demixing:
+        names, measure = DEMIXING_COLUMNS, demixing_cells
+    if options.frozen:
+        names, measure = ("A model of one sample", "Of two"), frozen_cells
+    columns = ("Jets", *names)
     print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
     for path in options.files:
         cuts = {"charged_only": options.charged_only, "min_pt": options.min_pt}
         jets = Labelled.read(
             [path], input={"radius": options.radius}, constituents=cuts, smearing=options.smearing
         )
-        measure = demixing_cells if options.demixing else closure_cells
         cells = measure(partial(fit_draws, jets, options))
         print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)
 

@@ -57,14 +57,14 @@ def cases(data: Path, ensemble: Path | None) -> Iterator[Case]:
     pythia, herwig = (
         mixed(Labelled.read([data / "generated" / f"{name}.root"])) for name in ("pythia", "herwig")
     )
-    yield "Herwig, Pythia; no detector, 500 GeV", herwig, pythia, (500, 550)
-    yield "Pythia, Herwig; the same", pythia, herwig, (500, 550)
+    yield "Herwig | Pythia | No detector, 500 GeV", herwig, pythia, (500, 550)
+    yield "Pythia | Herwig | No detector, 500 GeV", pythia, herwig, (500, 550)
     for pt in ((50, 120), (150, 400)) if ensemble else ():
         for one, other, view in (("herwig", "a14", "puppi"), ("sherpa", "herwig", "chs")):
             assert ensemble
             pair = [from_ensemble(ensemble, f"{name}-cms_{view}", pt) for name in (one, other)]
-            names = ", ".join(name.replace("a14", "pythia").title() for name in (one, other))
-            yield f"{names}; `{view}`, {pt[0]}–{pt[1]} GeV", pair[0], pair[1], pt
+            names = " | ".join(name.replace("a14", "pythia").title() for name in (one, other))
+            yield f"{names} | `{view}`, {pt[0]}–{pt[1]} GeV", pair[0], pair[1], pt
     for pt in ((50, 80), (150, 220), (500, 650)):
         pair = [
             Labelled.read(
@@ -73,7 +73,12 @@ def cases(data: Path, ensemble: Path | None) -> Iterator[Case]:
             )
             for view in ("chs", "puppi")
         ]
-        yield f"Dijet and Z+jet: `chs`, `puppi`; {pt[0]}–{pt[1]} GeV", pair[0], pair[1], pt
+        yield (
+            f"Pythia, `chs` | Pythia, `puppi` | Dijet and Z+jet, {pt[0]}–{pt[1]} GeV",
+            pair[0],
+            pair[1],
+            pt,
+        )
 
 
 def write(path: Path, jets: Labelled, llr: NDArray[np.float64], rows: NDArray[np.intp]) -> Path:
@@ -131,9 +136,7 @@ def trial(
 
 
 def main() -> None:
-    print(
-        "| Data, simulation | True factors: quarks | Gluons | Worst error: quarks | Gluons | Pulls' rms: statistical | Total |"
-    )
+    print("| Data | Simulation | Jets | Worst error: quarks | Gluons | rms pull: stat. | Total |")
     print("| --- " * 7 + "|")
     with TemporaryDirectory() as folder:
         for case in cases(Path(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None):
@@ -144,8 +147,7 @@ def main() -> None:
                 [trial(Path(folder), case, llrs, FEW, seed) for seed in range(1, TOYS + 1)]
             )
             pulls = (toys[..., 1:2] - toys[..., :1]) / toys[..., 2:]
-            cells = [f"{own.min():.2f} to {own.max():.2f}" for own in truth.T]
-            cells += [f"{error:.1%}" for error in np.abs(value / truth - 1).max(0)]
+            cells = [f"{error:.1%}" for error in np.abs(value / truth - 1).max(0)]
             cells += [f"{rms:.2f}" for rms in np.sqrt(np.mean(pulls**2, (0, 1, 2)))]
             print("|", " | ".join([case[0], *cells]), "|", flush=True)
 

@@ -33,21 +33,16 @@ def repeated(folder: Path, source: Path, times: int) -> Path:
 
 
 def copies(folder: Path, source: Path, count: int) -> str:
+    """Each of another length, since a fit refuses copies."""
+    import ROOT
+
     for index in range(count):
-        shutil.copy(source, folder / f"copy_{index}.root")
-    return f"{folder}/copy_*.root"
-
-
-def jets_of_size(folder: Path, size: int) -> Path:
-    """Random particles around an axis, with the softer ones further out."""
-    random, shape = np.random.default_rng(size), (max(20, min(50_000, 4_000_000 // size**2)), size)
-    pt = random.exponential(1, shape) ** 3 + 0.1
-    eta, phi = random.normal(size=(2, *shape)) * 0.2 / (1 + pt) ** 0.5
-    columns = dict(zip(MOMENTUM, (pt, eta + 0.7, phi + 1, np.full(shape, 0.14)), strict=True))
-    part = ak.zip({key: ak.from_regular(x.astype(np.float32)) for key, x in columns.items()})
-    path = folder / f"size_{size}.root"
-    write_jets(path, [ak.Array({"part": part})])
-    return path
+        path = shutil.copy(source, folder / f"{source.stem}_copy_{index}.root")
+        with ROOT.TFile(str(path), "UPDATE") as file:
+            file.WriteObject(
+                ROOT.TNamed("copy", np.random.default_rng(index).bytes(40 * index).hex()), "copy"
+            )
+    return f"{folder}/{source.stem}_copy_*.root"
 
 
 def _nano_precision(values: ak.Array, bits: int = 10) -> ak.Array:

@@ -1,25 +1,29 @@
 """Times qg_root against its peers, and prints the tables of docs/benchmarks.md.
 
-Run it as `./pixiw run bench`. It takes about eight minutes and 12 GB of temporary disk space.
+Run it as `./pixiw run bench`. It takes about ten minutes and 15 GB of temporary disk space.
 """
 
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
-import timeit
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import inputs
+import kernel
 import numpy as np
+import remote
 import uproot
 
 import qg_root
+from qg_root import native
 from qg_root.cli.build_flags import build_flag
 from qg_root.inputs.paths import embedded
 from qg_root.models.poisson import svi
@@ -54,33 +58,30 @@ def timed(*command: object, cwd: Path | None = None) -> Timed:
 
 class Bench:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.peer = folder, folder / "peer"
-        flags = [
-            flag
-            for tool, first in (("root-config", "--cflags"), ("fastjet-config", "--cxxflags"))
-            for flag in subprocess.check_output([tool, first, "--libs"], text=True).split()
-        ]
-        source, compiler = Path(__file__).with_name("peer.cpp"), os.environ.get("CXX", "c++")
-        timed(compiler, source, "-o", self.peer, *flags, "-O3", "-lfastjetcontribfragile")
+        self.folder, self.peer = folder, kernel.build_peer(folder)
         self.million = inputs.repeated(folder, embedded("pythia"), 50)
         self.two_million = inputs.repeated(folder, self.million, 2)
+        self.few_nano = inputs.real_pfnano(folder)
+        self.nano = inputs.repeated(folder, self.few_nano, 28)
 
-    def ours(self, command: str, files: object, threads: int = 2, **settings: object) -> Timed:
+    def again(self, command: str, files: object, threads: int = 2, **settings: Any) -> Timed:
+        """Into the folder of the job before. `settings` are keys of a config."""
+        own = {"radius": 0.4} | ({"files": files} if files else {}) | settings.pop("input", {})
+        config = {"input": own, "output": "out", "threads": threads}
+        (self.folder / "config.yaml").write_text(json.dumps(config | settings, default=str))
+        return timed("qg-root", command, "-q", self.folder / "config.yaml")
+
+    def ours(self, command: str, files: object, threads: int = 2, **settings: Any) -> Timed:
         """From an empty output folder, so that nothing is reused."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
-        config = {"input": {"files": files, "radius": 0.4}, "output": "out", "threads": threads}
-        (self.folder / "config.yaml").write_text(json.dumps(config | settings, default=str))
-        return timed("qg-root", command, self.folder / "config.yaml")
+        return self.again(command, files, threads, **settings)
 
-    def in_memory(self, path: Path) -> tuple[float, float]:
-        """µs a jet, of the peer and of qg_root.nsd."""
-        total, seconds = timed(self.peer, "memory", path).output.split()
-        part = inputs.read(path).part
-        columns = [part[key] for key in inputs.MOMENTUM]
-        if np.sum(qg_root.nsd(*columns, radius=0.4)) != int(total):
-            raise SystemExit(f"nSD differs from the peer's on {path}")
-        ours = min(timeit.repeat(lambda: qg_root.nsd(*columns, radius=0.4), number=1, repeat=3))
-        return 1e6 * float(seconds) / len(part), 1e6 * ours / len(part)
+    def check_nsd(self, peer: Timed) -> None:
+        friends = (self.folder / "out" / "friends").iterdir()
+        if sum(
+            np.sum(x.qg_nSD) for x in uproot.iterate({f: "qg" for f in friends}, "qg_nSD")
+        ) != int(peer.output):
+            raise SystemExit("the friend's nSD differs from the peer's")
 
 
 def compared(work: str, peer: float, ours: float, unit: str) -> Row:
@@ -89,12 +90,43 @@ def compared(work: str, peer: float, ours: float, unit: str) -> Row:
     return work, f"{peer_text} {unit}", f"{our_text} {unit}", f"{ratio}×"
 
 
-def clustering(bench: Bench) -> Iterator[Row]:
-    for name in ("pythia", "herwig"):
-        yield compared(f"nSD a core, {name.title()} jets", *bench.in_memory(embedded(name)), "µs")
-    for size in (2, 10, 200, 2000):
-        times = bench.in_memory(inputs.jets_of_size(bench.folder, size))
-        yield compared(f"nSD a core, {size:,} constituents", *times, "µs")
+def real_nanoaod(bench: Bench) -> Iterator[Row]:
+    path = bench.nano
+    read, peer = (timed(bench.peer, mode, path, 2) for mode in ("read", "nano"))
+    first = bench.ours("count", path).seconds
+    bench.check_nsd(peer)
+    yield compared("First `count` on PFNano, against only reading it", read.seconds, first, "s")
+    yield compared("The same, against the hand-written job", peer.seconds, first, "s")
+    jes = {"jes": {"pt": {"up": "Jet_pt * 1.03", "down": "Jet_pt * 0.97"}}}
+    samples = {key: {"files": path, "selection": {"dijet": key}} for key in ("forward", "central")}
+    for change, files, settings in (
+        ("another pT cut", path, {"selection": {"pt": [50, 1000]}}),
+        ("a cut on `Jet_jetId`", path, {"selection": {"jets": "Jet_jetId >= 2"}}),
+        ("another weight", path, {"input": {"weight": "genWeight * (HLT_1 ? 2 : 1)"}}),
+        ("a variation of the pT", path, {"input": {"variations": jes}}),
+        ("two samples in place of one", None, {"input": {"samples": samples}}),
+    ):
+        later = bench.again("count", files, **settings).seconds
+        yield compared(f"A later `count` with {change}", peer.seconds, later, "s")
+
+
+def refits(bench: Bench) -> Iterator[Row]:
+    bins = {"pt": list(range(500, 551, 5)), "abs_y": [0, 0.7, 1.7]}
+    bench.ours("run", bench.million, bins=bins)
+    one, two = (bench.again("run", bench.million, n, bins=bins).seconds for n in (1, 2))
+    yield compared("A refit of 1 million jets in 20 bins, against one thread", one, two, "s")
+
+
+def remote_files(bench: Bench) -> Iterator[Row]:
+    for name, path in (
+        ("light", bench.million),
+        ("PFNano", inputs.repeated(bench.folder, bench.few_nano, 6)),
+    ):
+        times = []
+        for round_trip in (0, 0.05):
+            with remote.served(path, round_trip) as url:
+                times.append(bench.ours("count", url).seconds)
+        yield compared(f"`count` over xrootd, {name}: 50 ms away, against next door", *times, "s")
 
 
 def whole_jobs(bench: Bench) -> Iterator[Row]:
@@ -102,9 +134,7 @@ def whole_jobs(bench: Bench) -> Iterator[Row]:
         timed(bench.peer, "job", bench.two_million, 2, 1),
         bench.ours("count", bench.two_million),
     )
-    with uproot.open(next((bench.folder / "out" / "friends").iterdir())) as file:
-        if file["qg/qg_nSD"].array(library="np").sum() != int(peer.output):
-            raise SystemExit("the friend's nSD differs from the peer's")
+    bench.check_nsd(peer)
     yield compared("`count`, 2 million jets", peer.seconds, ours.seconds, "s")
     alone = bench.ours("count", bench.two_million, threads=1)
     yield compared("The same, against one thread", alone.seconds, ours.seconds, "s")
@@ -147,18 +177,50 @@ def the_rest(bench: Bench) -> Iterator[Row]:
         "`count`, with an expression",
         bench.ours("count", million, selection={"jets": "jet_mass > 9"}),
     )
-    yield row(
-        "`count`, PFNano", bench.ours("count", inputs.repeated(folder, inputs.pfnano(folder), 50))
-    )
-    yield row("`count`, RNTuple", bench.ours("count", inputs.as_rntuple(folder, million)))
+    rntuple = inputs.as_rntuple(folder, million)
+    yield row("`count`, RNTuple", bench.ours("count", rntuple))
     yield row(
         "`run`, the paper's model alone", bench.ours("run", million, fit={"tagger": "poisson"})
     )
     yield row("`run`", bench.ours("run", million))
     yield row("`run` again, from its records", timed("qg-root", "run", folder / "config.yaml"))
-    model = folder / "out" / "model.json"
+    model = shutil.copy(folder / "out" / "model.json", folder)
+    jes = {"jes": {"pt": {"up": "jet_pt * 1.01", "down": "jet_pt * 0.99"}}}
     yield row(
-        "`apply`", timed("qg-root", "apply", model, million, "-o", folder / "applied", "-j", 2)
+        "`run` again, with a variation", bench.again("run", million, input={"variations": jes})
+    )
+    yield row("`run` with `fit.model`", bench.ours("run", million, fit={"model": model}))
+    yield row(
+        "The same on 20,000 jets", bench.ours("run", "embedded://pythia", fit={"model": model})
+    )
+    for size, path in (
+        ("1 million jets of each", million),
+        ("20,000 of each", "embedded://pythia"),
+    ):
+        cuts = {
+            name: f"(event % 5 == 0) {sign} (jet_flavour == 21)"
+            for name, sign in (("a", "=="), ("b", "!="))
+        }
+        samples = {
+            "samples": {k: {"files": path, "selection": {"jets": x}} for k, x in cuts.items()}
+        }
+        data = {"input": samples, "simulation": samples}
+        yield row(f"`calibrate` of our tagger, {size}", bench.ours("calibrate", None, **data))
+        column = {"tagger": "-jet_mass", "label_free": False}
+        yield row(
+            f"`calibrate` of a column, {size}",
+            bench.ours("calibrate", None, **data, calibrate=column),
+        )
+    for work in ("run_job", "add_tags", "Model.tag"):
+        script = Path(__file__).with_name("in_python.py")
+        shutil.rmtree(folder / "out")
+        (folder / "out").mkdir()
+        yield row(
+            f"`{work}` from Python", timed(sys.executable, script, work, million, model, cwd=folder)
+        )
+    yield row(
+        "`apply`",
+        timed("qg-root", "apply", "-q", model, million, "-o", folder / "applied", "-j", 2),
     )
     for macro in (f'count_nsd.C("{million}")', f'tag_jets.C("{model}", "{million}")'):
         script = f'{build_flag("env")}; exec root.exe -l -b -q "$0"'
@@ -167,6 +229,10 @@ def the_rest(bench: Bench) -> Iterator[Row]:
     many = inputs.repeated(folder, bench.two_million, 5)
     yield row("`count`, 10 million jets", bench.ours("count", many))
     yield row("`run`, 10 million jets", bench.ours("run", many))
+    many.unlink()
+    yield row(
+        "`run`, 10 million jets of RNTuple", bench.ours("run", inputs.copies(folder, rntuple, 10))
+    )
 
 
 def print_table(header: Row, *parts: Iterator[Row]) -> None:
@@ -180,10 +246,10 @@ def main() -> None:
     warnings.simplefilter("ignore")  # of libraries, which would break up the tables
     os.environ["ROOT_RDF_SNAPSHOT_INFO"] = "0"
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
-        print_table(
-            ("Work", "Peer", "qg_root", "Ratio"), clustering(bench), whole_jobs(bench), fits()
-        )
+        bench, engines = Bench(Path(folder)), native.core.KERNELS[:2]
+        rows = kernel.per_jet_rows(bench.folder, bench.peer, engines)
+        parts = real_nanoaod(bench), whole_jobs(bench), refits(bench), remote_files(bench), fits()
+        print_table(("Work", "Peer", "qg_root", "Ratio"), rows, *parts)
         print_table(("Work, on 1 million jets unless stated", "Time", "Memory"), the_rest(bench))
 
 

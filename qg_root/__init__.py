@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qg_root import studies as studies
+    from qg_root.api.array_fit import fit_tagger as fit_tagger
     from qg_root.api.arrays import fit as fit
     from qg_root.api.arrays import fit_histogram as fit_histogram
     from qg_root.api.arrays import nsd as nsd
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from qg_root.schema.errors import UserError as UserError
 
 _HOMES = {
+    "api.array_fit": ("fit_tagger",),
     "api.arrays": ("fit", "fit_histogram", "nsd"),
     "api.dataframe": ("add_nsd", "add_tags", "open_with_friends"),
     "jobs.apply": ("apply_model",),

@@ -2,18 +2,19 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import files, jobs
 from support.reference import fjcontrib
 
 from qg_root.inputs.paths import embedded
 from qg_root.jobs.config_file import load_config
-from qg_root.schema import config
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
@@ -50,6 +51,27 @@ def test_the_walkthrough_of_scale_factors(tmp_path):
         printed = execute(language, code, tmp_path)
     before, after, up, down, data = map(float, re.findall(r": ([\d.]+)$", printed, re.MULTILINE))
     assert before < down < min(after, data) < max(after, data) < up
+
+
+def test_the_coffea_page_here_and_on_dask(tmp_path, demo):
+    branches = files.pfnano(files.jets(3000))
+    ones = np.ones(len(branches["event"]), np.uint32)
+    files.write(tmp_path / "nano.root", branches | {"run": ones, "luminosityBlock": ones}, "Events")
+    shutil.copytree(demo, tmp_path / "out" / "nano")
+    ((_, example),) = blocks("docs/coffea.md", "python")
+    (tmp_path / "example.py").write_text(
+        example
+        + """
+    from distributed import Client
+
+    with Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client:
+        for executor in (processor.IterativeExecutor(), processor.DaskExecutor(client=client)):
+            print("counts", run(executor).values().astype(int).tolist())
+"""
+    )
+    printed = execute("bash", f"{sys.executable} example.py", tmp_path)
+    expected = np.histogram(files.friend(demo).qg_pQuark[:3000], 20, (0, 1))[0].tolist()
+    assert printed.count(f"counts {expected}") == 2
 
 
 def test_the_python_page(tmp_path):
@@ -92,11 +114,12 @@ def test_configs_load_and_links_lead_somewhere(page, tmp_path):
 
 
 def test_every_key_and_branch_is_documented(demo):
+    assert (
+        runpy.run_path(TOP / "docs/site/make_keys.py")["page"]()
+        == (TOP / "docs/keys.md").read_text()
+    )
+    assert "|  |\n" not in (TOP / "docs/keys.md").read_text()  # a key without a description
     reference = (TOP / "docs" / "config.md").read_text()
-    for key, field in config.Config.model_fields.items():
-        inner = getattr(field.annotation, "model_fields", None)
-        for name in [f"{key}.{name}" for name in inner] if inner else [key]:
-            assert f"`{name}`" in reference
     for branch in files.friend(demo).fields:
         assert f"`{branch}`" in (TOP / "docs" / "outputs.md").read_text()
     for command in re.findall(r"^    (\w+) ", jobs.succeeds("--help"), re.MULTILINE):

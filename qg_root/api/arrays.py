@@ -1,16 +1,17 @@
 """nSD and fits on NumPy and Awkward arrays. Nothing here imports ROOT."""
 
-from functools import reduce
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from qg_root import native
+from qg_root.inputs.arrays import flatten
 from qg_root.models.histogram import Histogram
 from qg_root.schema.errors import UserError
 from qg_root.schema.record import to_json
-from qg_root.support import jagged
+from qg_root.support import jagged, lazy
 
 if TYPE_CHECKING:
     from qg_root.models.poisson.mixture import MixtureFit
@@ -21,41 +22,6 @@ COORDINATES = {
     "pt_eta_phi_e": "PtEtaPhiE",
     "px_py_pz_e": "PxPyPzE",
 }
-DIFFERENT_SHAPES = "the arrays differ in shape; give each a value for every constituent"
-
-
-def _padded(given: list[Any]) -> tuple[list[NDArray[Any]], Any]:
-    shapes = {column.shape for column in given if not jagged.is_scalar(column)}
-    if len(shapes) > 1:
-        raise UserError(DIFFERENT_SHAPES)
-    (shape,) = shapes
-    columns = [np.broadcast_to(np.ma.getdata(column), shape) for column in given]
-    masked = reduce(np.logical_or, map(np.ma.getmask, given))
-    if masked.any():
-        columns = [np.where(masked, 0, column) for column in columns]
-    return [jagged.real(column.ravel()) for column in columns], np.full(shape[:-1], shape[-1])
-
-
-def _flatten(given: list[Any]) -> tuple[list[NDArray[Any]], Any]:
-    """The four columns, flat, and each jet's number of rows in them.
-
-    A constituent that is masked in any column is left out, or becomes padding.
-    """
-    if all(map(jagged.is_scalar, given)):
-        given = [np.ma.atleast_1d(column) for column in given]
-    if all(map(jagged.is_rectangular, given)):
-        return _padded(given)
-    import awkward as ak
-
-    arrays = [jagged.as_awkward(column) for column in given]
-    depths = {array.ndim for array in arrays if not jagged.is_scalar(array)}
-    try:
-        (depth,) = depths
-        columns = [ak.drop_none(column, axis=-1) for column in ak.broadcast_arrays(*arrays)]
-    except ValueError:
-        raise UserError(DIFFERENT_SHAPES) from None
-    sizes = ak.num(columns[0], axis=-1) if depth > 1 else len(columns[0])
-    return [jagged.take_values(column)[0] for column in columns], sizes
 
 
 def nsd(
@@ -98,18 +64,20 @@ def nsd(
         raise UserError(f"coordinates must be one of {', '.join(COORDINATES)}")
     if mass is None and coordinates.endswith("e"):
         raise UserError(f"{coordinates} needs the energy as the fourth array")
-    columns, shaped = _flatten([pt, eta, phi, 0.0 if mass is None else mass])
-    sizes, restore = jagged.take_values(shaped)
-
-    core = native.core
-    kind = getattr(core.Coordinates, COORDINATES[coordinates])
     point = {"z_cut": z_cut, "beta": beta, "theta_cut": theta_cut}
     if not np.isfinite([radius, *point.values()]).all():
         raise UserError("radius, z_cut, beta and theta_cut must be finite")
     recipe = to_json({"radius": radius, "points": [point], "engine": engine})
-    offsets = np.append(0, np.cumsum(sizes))
-    counts = core.FlatJets(columns, offsets, kind).count(recipe)[0][:, 0].astype(np.int32)
-    return restore(counts)
+    task = partial(_count, recipe, COORDINATES[coordinates])
+    return lazy.call(task, pt=pt, eta=eta, phi=phi, mass=0.0 if mass is None else mass)
+
+
+def _count(recipe: str, coordinates: str, pt: Any, eta: Any, phi: Any, mass: Any) -> Any:
+    columns, shaped = flatten([pt, eta, phi, mass])
+    sizes, restore = jagged.take_values(shaped)
+    offsets, kind = np.append(0, np.cumsum(sizes)), getattr(native.core.Coordinates, coordinates)
+    counts, _ = native.core.FlatJets(columns, offsets, kind).count(recipe)
+    return restore(counts[:, 0].astype(np.int32))
 
 
 def fit(nsd: Any, weights: Any = None) -> "MixtureFit":

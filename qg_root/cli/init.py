@@ -18,7 +18,7 @@ from qg_root.schema.reading import Reading
 OPTIONS = """
 softdrop: auto  # chosen in each bin without labels; or {z_cut: 0.007, beta: -1, theta_cut: 0}
 
-# All else is optional; docs/config.md has every key.
+# All else is optional; docs/keys.md has every key.
 # selection:
 #   pt: [200, 2000]  # GeV
 #   abs_eta: [0, 2.5]

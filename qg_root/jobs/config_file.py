@@ -141,5 +141,5 @@ def _sections(section: type[Section] = Section) -> Iterator[list[str]]:
 def _hint(keys: list[str]) -> str:
     known = {key for section in _sections() for key in section}
     if keys[-1] in known:
-        return " It belongs in another section; check its indentation against docs/config.md."
-    return suggest(keys[-1], known) or " See docs/config.md."
+        return " It belongs in another section; check its indentation against docs/keys.md."
+    return suggest(keys[-1], known) or " See docs/keys.md."

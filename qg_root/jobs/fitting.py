@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from qg_root.jobs.job import Job
+from qg_root.jobs.job import Job, Setting
 from qg_root.jobs.tagger_fit import add_taggers, known_fractions, varied_jets
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
 from qg_root.models.calibrated.fit import Calibration
@@ -21,7 +21,7 @@ class Fitted:
     calibration: Calibration | None = None
 
 
-def scan_bins(job: Job, records: Records, summary: Summary) -> Fitted:
+def scan_bins(job: Setting, records: Records, summary: Summary) -> Fitted:
     """The mixture by EM at each of the recorded points, and the choice among them."""
     train, points = summary.data[:, TRAIN], records.recipe.points
     items = [
@@ -31,7 +31,7 @@ def scan_bins(job: Job, records: Records, summary: Summary) -> Fitted:
     return Fitted(records, summary, tuple(fits))
 
 
-def complete_bins(job: Job, fitted: Fitted) -> Fitted:
+def complete_bins(job: Setting, fitted: Fitted) -> Fitted:
     """Add RooFit's fit and the posterior at each bin's chosen point."""
     settings = job.config.fit
     items = [
@@ -42,13 +42,15 @@ def complete_bins(job: Job, fitted: Fitted) -> Fitted:
     task = partial(unpacked, partial(sample_posterior, seed=job.config.seed))
     posteriors = iter(list(job.workers.compute("Sampling posteriors", task, items)))
     fits = [
-        fit if fit.mixture_problem else complete(fit, index, next(posteriors), svi=settings.svi)
+        fit
+        if fit.mixture_problem
+        else complete(fit, index, next(posteriors), svi=settings.svi, roofit=isinstance(job, Job))
         for index, fit in enumerate(fitted.fits)
     ]
     return replace(fitted, fits=tuple(fits))
 
 
-def fit_bins(job: Job, records: Records, summary: Summary) -> Fitted:
+def fit_bins(job: Setting, records: Records, summary: Summary) -> Fitted:
     fitted = scan_bins(job, records, summary)
     if job.config.fit.tagger == "calibrated":
         sum_w = summary.binning.weights.sum_w[..., 0]

@@ -30,29 +30,19 @@ OWN_COLUMNS = ("qg_nSD", "qg_nConstituents")
 
 
 @dataclass
-class Job:
-    """The work on one data set: a config's `input`."""
+class Setting:
+    """What the fits need to know, whether the jets come from files or from arrays."""
 
-    command: str
     config: Config
     workers: Workers
-    folder: OutputFolder
-    sources: Sequence[Source]
-    parts: dict[str, list[Part]]  # by path: the samples that the file's jets may belong to
-    extras: tuple[str, ...]  # expressions that are recorded beside each jet
     radius: float  # R0
     jet_radius: float
-    skipped: dict[str, str]
-    notes: list[str] = field(default_factory=list)
-    heavy_jets: list[HeavyJet] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list, kw_only=True)
+    heavy_jets: list[HeavyJet] = field(default_factory=list, kw_only=True)
 
     @property
     def samples(self) -> list[str]:
         return list(self.config.input.named_samples)
-
-    @property
-    def has_labels(self) -> bool:
-        return any(source.option.columns.jets.flavour for source in self.sources)
 
     @property
     def split(self) -> Split:
@@ -85,6 +75,22 @@ class Job:
             seed=config.seed,
             skip_bad_jets=config.input.skip_bad_jets,
         )
+
+
+@dataclass
+class Job(Setting):
+    """The work on the files of one data set: a config's `input`."""
+
+    command: str
+    folder: OutputFolder
+    sources: Sequence[Source]
+    parts: dict[str, list[Part]]  # by path: the samples that the file's jets may belong to
+    extras: tuple[str, ...]  # expressions that are recorded beside each jet
+    skipped: dict[str, str]
+
+    @property
+    def has_labels(self) -> bool:
+        return any(source.option.columns.jets.flavour for source in self.sources)
 
     def measure(
         self, recipe: ConstituentRecipe, bins: Sequence[Bin] = ()
@@ -189,9 +195,9 @@ def start_job(
     sources, skipped = open_sources(files, workers, folder.cache, skip_bad=skip_bad)
     folder.keep(path for source in sources for path in source.file.stored)
     folder.require_free(f"friends/{source.friend}" for source in sources if not tagger)
-    radii = (reading.radius or 1,) * 2 if tagger else common_radius(sources, reading.radius)
+    radii = (1.0, 1.0) if tagger else common_radius(sources, reading.radius)
     texts = tuple(text for _, text in extras)
-    job = Job(command, config, workers, folder, sources, parts, texts, *radii, skipped)
+    job = Job(config, workers, *radii, command, folder, sources, parts, texts, skipped)
     for source in sources:
         path, entries = without_credentials(source.file.path), source.file.entries
         LOG.debug("%s: %s entries of %s", path, f"{entries:,}", source.option.name)

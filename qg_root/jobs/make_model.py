@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from qg_root import native
-from qg_root.jobs.job import Job
+from qg_root.jobs.job import Job, Setting
 from qg_root.models.bin_fit import BinFit
 from qg_root.outputs.model_file import Model
 from qg_root.processors.records import Records
 from qg_root.schema.dataset import Selection
-from qg_root.schema.model import ModelBin, ModelDocument, ModelSample, Recipe, Region
+from qg_root.schema.model import (
+    ConstituentRecipe,
+    ModelBin,
+    ModelDocument,
+    ModelSample,
+    Recipe,
+    Region,
+)
 from qg_root.schema.reading import Columns
 
 C = TypeVar("C", bound=Columns)
@@ -33,6 +40,15 @@ def describe_bin(fit: BinFit) -> ModelBin:
     )
 
 
+def recipe_of(
+    job: Setting, recorded: ConstituentRecipe, regions: tuple[Region, ...], bins: Sequence[ModelBin]
+) -> Recipe:
+    """The points and the need for features follow from the bins, and so are not stored twice."""
+    charges = any(bin.lund and bin.lund.without_charge for bin in bins)
+    own = {"points": (), "features": False, "charges": charges}
+    return Recipe(**dict(recorded) | own, selection=job.config.selection, regions=regions)
+
+
 def make_model(job: Job, records: Records, bins: Sequence[ModelBin]) -> Model:
     source = max(records.sources, key=lambda source: source.file.entries > 0)
     # Where all files hold the same samples, a selection tells a new jet's sample. Else nothing can.
@@ -41,14 +57,6 @@ def make_model(job: Job, records: Records, bins: Sequence[ModelBin]) -> Model:
         for own in records.sources
     ]
     shared = regions[0] if all(own == regions[0] for own in regions) else [Region(sample=-1)]
-    charges = any(bin.lund and bin.lund.without_charge for bin in bins)
-    recipe = {
-        "points": (),
-        "features": False,
-        "selection": job.config.selection,
-        "charges": charges,
-        "regions": tuple(shared),
-    }
     groups: list[dict[str, Selection]] = [{} for _ in job.samples]
     for each, listed in zip(records.sources, regions, strict=True):
         for region in listed:
@@ -70,7 +78,7 @@ def make_model(job: Job, records: Records, bins: Sequence[ModelBin]) -> Model:
             jet_radius=job.jet_radius,
             reading=reading.model_copy(update={"jets": source.file.jets, "columns": columns}),
             layout=_unlabelled(source.layout),
-            recipe=Recipe(**dict(records.recipe) | recipe),
+            recipe=recipe_of(job, records.recipe, tuple(shared), bins),
             test_fraction=job.config.fit.test_fraction,
             samples=samples,
             bins=list(bins),

@@ -90,7 +90,6 @@ def new_results(
 ) -> ResultsDocument:
     versions = {name: version(name) for name in ("qg_root", "numpy", "scipy", "emcee")} | {
         "python": platform.python_version(),
-        "ROOT": native.io.ROOT,
         "FastJet": native.core.FASTJET,
         "kernel": next(iter(native.core.KERNELS), "fastjet"),
     }
@@ -107,6 +106,7 @@ def new_results(
 
 def job_results(job: Job, records: Records, bins: list[BinResult]) -> ResultsDocument:
     results = new_results(job.command, str(job.folder.path), job.radius, bins)
+    results.versions["ROOT"] = native.io.ROOT
     results.config, results.seed = _public(plain(job.config.model_dump())), job.config.seed
     results.inputs = [_describe_input(job, source) for source in job.sources]
     results.input_doubts = input_doubts(records) + _weight_doubts(job)

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from qg_root import native
-from qg_root.jobs.job import Job
+from qg_root.jobs.job import Setting
 from qg_root.models.bin_fit import BinFit
 from qg_root.models.binning import Bin, Binning
 from qg_root.models.calibrated.constraints import Known
@@ -71,7 +71,7 @@ def _nsd_by_class(tagger: CalibratedTagger, subsample: Subsample, radius: float)
 
 
 def fitted_jets(
-    job: Job, subsample: Subsample, *, everything: bool = False
+    job: Setting, subsample: Subsample, *, everything: bool = False
 ) -> tuple[Subsample, TrainingJets]:
     """Those that are not held out, or `everything`."""
     # Sums in one order give one result, whatever the order of the files and the number of cores.
@@ -81,7 +81,7 @@ def fitted_jets(
 
 
 def varied_jets(
-    job: Job, records: Records, binning: Binning, *, everything: bool = False
+    job: Setting, records: Records, binning: Binning, *, everything: bool = False
 ) -> Iterator[tuple[str, TrainingJets]]:
     """One variation at a time, since each takes as much memory as the nominal jets."""
     for name in records.variations:
@@ -90,7 +90,7 @@ def varied_jets(
 
 
 def calibrate_bins(
-    job: Job,
+    job: Setting,
     jets: TrainingJets,
     bins: Sequence[Bin],
     sum_w: Floats,
@@ -108,7 +108,7 @@ def calibrate_bins(
 
 
 def add_taggers(
-    job: Job,
+    job: Setting,
     subsample: Subsample,
     fits: Sequence[BinFit],
     sum_w: Floats,

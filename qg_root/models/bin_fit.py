@@ -100,12 +100,12 @@ def scan_bin(bin: Bin, points: Sequence[SoftDrop], histograms: Histogram) -> Bin
     return BinFit(bin, tuple(points), tuple(fit_mixtures(histograms)), 0, None).at(None)
 
 
-def complete(fit: BinFit, index: int, posterior: Posterior, *, svi: bool) -> BinFit:
+def complete(fit: BinFit, index: int, posterior: Posterior, *, svi: bool, roofit: bool) -> BinFit:
     """Add the posterior of the mixture at the chosen point, and its other fits."""
     unfinished = "the posterior's chain did not converge: loosen the priors, or add jets"
     return replace(
         fit,
-        roofit=fit_with_roofit(fit.mixture, f"workspace_bin{index}"),
+        roofit=fit_with_roofit(fit.mixture, f"workspace_bin{index}") if roofit else None,
         svi=fit_with_svi(fit.mixture.histogram) if svi else None,
         posterior=posterior,
         mixture_problem=None if posterior.converged else unfinished,

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 JET: np.dtype[np.void]
 TAG: np.dtype[np.void]
+BRANCHES: dict[str, str]
 FEATURE_STEP: float
 MODEL_FORMAT: int
 STATUSES: tuple[str, ...]

@@ -7,7 +7,7 @@ jets is cheap and changes often. So each has a record of its own.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,12 @@ def _compact(table: Mapping[str, Any], rounded: bool) -> dict[str, Any]:
         lowest = steps.min(0, initial=0)
         found |= {"steps": _smallest(steps - lowest), "lowest_steps": lowest}
     return found
+
+
+class Loadable(Protocol):
+    """All that the passes over jets ask of a Record."""
+
+    def load(self, *names: str) -> list[NDArray[Any]]: ...
 
 
 @dataclass(frozen=True)
@@ -138,7 +144,8 @@ def record_chunks(chunks: Sequence[Chunk]) -> tuple[int, int]:
     Returns for how many the constituents had been read before, and how many of their selected
     jets are incomplete.
     """
-    reused, measured = 0, []
+    reused = 0
+    measured: list[NDArray[np.void]] = []
     for whole, run in groupby(chunks, lambda chunk: chunk.record.measured.is_whole()):
         own = list(run)
         if whole:

@@ -98,6 +98,17 @@ class Workers:
             release_memory()
 
 
+def this_thread() -> Workers:
+    """For jets in memory, which need neither files nor ROOT."""
+
+    def submit(task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+        done: Future[Any] = Future()
+        done.set_result(task(*arguments))
+        return done
+
+    return Workers(submit, submit, 1, 1, silent, Helpers(1))
+
+
 @contextmanager
 def open_workers(
     threads: int | None, executor: Executor, client: Any = None, progress: Progress = silent

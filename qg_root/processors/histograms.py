@@ -14,7 +14,7 @@ from qg_root.models.binning import Bin, Binning, Census, choose_bins, finest_bin
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.validation import FLAVOURS, flavour_class
 from qg_root.native import Rows
-from qg_root.processors.chunks import Record
+from qg_root.processors.chunks import Loadable
 from qg_root.processors.executor import Workers
 from qg_root.processors.records import Records
 from qg_root.schema.config import Bins
@@ -42,7 +42,7 @@ def find_bins(jets: Rows, bins: Sequence[Bin]) -> NDArray[np.int64]:
     return np.asarray(native.core.find_bins(jets, [b.edges for b in bins]))
 
 
-def _census(record: Record, bins: tuple[Bin, ...], samples: int) -> Census:
+def _census(record: Loadable, bins: tuple[Bin, ...], samples: int) -> Census:
     (jets,) = record.load("jets")
     found = find_bins(jets, bins)
     inside, shape, cell = found >= 0, (len(bins), samples), (found, jets["sample"])
@@ -112,7 +112,7 @@ class Split:
 
 
 def _summarise(
-    record: Record, binning: Binning, shares: Floats, split: Split, labels: bool
+    record: Loadable, binning: Binning, shares: Floats, split: Split, labels: bool
 ) -> tuple[Histogram, Histogram | None, Subsample]:
     jets, counts, features, extras = record.load("jets", "counts", "features", "extras")
     found, held_out = find_bins(jets, binning.bins), split.held_out(jets)
@@ -142,7 +142,7 @@ def _drawn(jets: Subsample, shares: Floats, split: Split) -> Subsample:
     return subsample
 
 
-def _draw(record: Record, bins: Sequence[Bin], shares: Floats, split: Split) -> Subsample:
+def _draw(record: Loadable, bins: Sequence[Bin], shares: Floats, split: Split) -> Subsample:
     jets, *rows = record.load("jets", "counts", "features", "extras")
     return _drawn(
         Subsample(jets, find_bins(jets, bins), split.held_out(jets), *rows), shares, split
@@ -179,7 +179,9 @@ def draw_subsample(records: Records, binning: Binning, split: Split, workers: Wo
     return Subsample.joined(list(workers.map("Drawing jets", task, records.stored)))
 
 
-def _by_sample(record: Record, binning: Binning, columns: Sequence[int], split: Split) -> Histogram:
+def _by_sample(
+    record: Loadable, binning: Binning, columns: Sequence[int], split: Split
+) -> Histogram:
     jets, counts = record.load("jets", "counts")
     found = find_bins(jets, binning.bins)
     own = np.take_along_axis(counts, np.take(columns, found)[:, None], 1)

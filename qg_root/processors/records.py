@@ -14,7 +14,7 @@ import numpy as np
 from qg_root import native
 from qg_root.inputs.paths import is_url
 from qg_root.processors.cache import Stored, Task
-from qg_root.processors.chunks import NOMINAL, Chunk, Record, record_chunks
+from qg_root.processors.chunks import NOMINAL, Chunk, Loadable, Record, record_chunks
 from qg_root.processors.executor import Workers
 from qg_root.processors.sources import Source
 from qg_root.processors.survey import Survey
@@ -43,7 +43,7 @@ class Records:
         return [chunk for chunks in self.chunks.values() for chunk in chunks]
 
     @property
-    def stored(self) -> list[Record]:
+    def stored(self) -> Sequence[Loadable]:
         return [chunk.record for chunk in self.all_chunks]
 
     @property

@@ -14,7 +14,7 @@ from qg_root.models.factors.cells import Cells
 from qg_root.models.histogram import Floats, Histogram, ratio
 from qg_root.models.validation import FLAVOURS, flavour_class
 from qg_root.native import Rows
-from qg_root.processors.chunks import Record
+from qg_root.processors.chunks import Loadable
 from qg_root.processors.executor import Workers
 from qg_root.processors.histograms import SUBSAMPLE_JETS, fill, find_bins, rates
 from qg_root.processors.records import Records
@@ -34,7 +34,7 @@ class Values:
     tagger: Tagger | None = None  # without one, the value is the first extra column
     points: tuple[SoftDrop, ...] = ()
 
-    def of(self, record: Record) -> tuple[Rows, NDArray[np.int64], Floats]:
+    def of(self, record: Loadable) -> tuple[Rows, NDArray[np.int64], Floats]:
         """The jets, their bins and their values."""
         (jets,) = record.load("jets")
         found = find_bins(jets, self.bins)
@@ -58,7 +58,7 @@ class Values:
         return np.asarray(pt * ALONG_Y + y)
 
 
-def _spectrum(record: Record, values: Values) -> Histogram:
+def _spectrum(record: Loadable, values: Values) -> Histogram:
     (jets,) = record.load("jets")
     found = find_bins(jets, values.bins)
     jets, found = jets[found >= 0], found[found >= 0]
@@ -85,7 +85,7 @@ def matching(data: Histogram, simulation: Histogram) -> tuple[Floats, NDArray[np
 
 
 def _draw(
-    record: Record, values: Values, shares: Floats, scales: Floats
+    record: Loadable, values: Values, shares: Floats, scales: Floats
 ) -> tuple[NDArray[np.float64], ...]:
     jets, found, value = values.of(record)
     share = shares[found, jets["sample"]]
@@ -107,7 +107,7 @@ def draw_values(
 
 
 def _count(
-    record: Record, values: Values, cells: Sequence[Cells], factors: Floats | None
+    record: Loadable, values: Values, cells: Sequence[Cells], factors: Floats | None
 ) -> tuple[Histogram, Histogram, int]:
     jets, found, value = values.of(record)
     cell = np.zeros((found.size, 1), np.int16)

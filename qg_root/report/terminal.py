@@ -52,7 +52,8 @@ def _print(results: ResultsDocument, console: Console) -> None:
     for line in filter(None, (judged.headline, *judged.reasons)):
         console.print(line, style=STYLES[judged.level], soft_wrap=True)
     page = "" if results.command == "count" else "; start with report.html"
-    console.print(f"Outputs are in {results.output}{page}", soft_wrap=True)
+    if results.output:
+        console.print(f"Outputs are in {results.output}{page}", soft_wrap=True)
 
 
 def show(results: ResultsDocument, *, quiet: bool) -> None:

@@ -133,6 +133,8 @@ def answer(results: ResultsDocument) -> list[str]:
     match results.command:
         case "run":
             return [*_run(results), jet_counts(results.jets or {}, "tagged")]
+        case "fit_tagger":
+            return list(_run(results))
         case "count":
             return [jet_counts(results.jets or {}, "counted and selected")]
         case "compare":

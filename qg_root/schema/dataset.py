@@ -25,12 +25,20 @@ def _free_names(named: dict[str, Any]) -> dict[str, Any]:
 
 class Selection(Section):
     pt: Range | None = None
+    """A range of the jets' pT in GeV, as `[low, high]`."""
     abs_eta: Range | None = None
+    """A range of their |η|."""
     abs_y: Range | None = None
+    """A range of their |y|."""
     jets: Text | None = None
+    """An expression with a value for each jet, such as `Jet_jetId >= 2`."""
     events: Text | None = None
+    """An expression with one value for an event, such as a trigger."""
     leading: Annotated[Whole, Field(ge=1, le=1000)] | None = None
+    """Of the jets that pass the keys above, keeps so many of the highest pT."""
     dijet: Literal["forward", "central"] | None = None
+    """`forward` or `central`. Of the two leading jets that pass, keeps that of the larger or the
+    smaller |η|."""
 
     @model_validator(mode="after")
     def _two_to_compare(self) -> Self:
@@ -45,12 +53,17 @@ class Selection(Section):
 
 class UpAndDown(Section):
     up: Text
+    """An expression."""
     down: Text
+    """Another, for the opposite direction."""
 
 
 class Variation(Section):
     pt: UpAndDown | None = None
+    """The jets' varied pT, such as `Jet_pt * 1.03`. All other expressions then see it in place of
+    the stored pT."""
     weight_factor: UpAndDown | None = None
+    """A factor on the weight, such as `puWeightUp / puWeight`."""
 
     @model_validator(mode="after")
     def _varies_something(self) -> Self:
@@ -66,12 +79,20 @@ class Group(Section):
     """Files that share a weight and a cross section."""
 
     files: Texts = ()
+    """As `input.files`."""
     selection: Selection = Selection()
+    """Cuts on these files, after those of the top-level `selection`."""
     weight: Text | None = INHERIT
+    """An expression that replaces `input.weight` for these files, or `null` for none."""
     cross_section_pb: Positive | None = None
+    """The files' cross section in pb. Their weights are scaled to sum to it."""
     sum_weights: Positive | None = None
+    """The summed generator weights before any skim. By default they come from NanoAOD's `Runs`
+    tree, or else from the stored events."""
     subtract: bool = False
+    """True for a group that is a background to be subtracted."""
     variations: Variations = {}
+    """Variations of these files alone, by name."""
 
     @model_validator(mode="before")
     @classmethod
@@ -89,7 +110,9 @@ class Group(Section):
 
 class Sample(Group):
     groups: Annotated[dict[Text, Group], Field(max_length=1000)] = {}
+    """More files by name, each group with a weight or a cross section of its own."""
     luminosity_ifb: Positive | None = None
+    """The data's integrated luminosity in 1/fb, which multiplies the cross sections."""
 
     @model_validator(mode="after")
     def _something_is_added(self) -> Self:
@@ -100,11 +123,19 @@ class Sample(Group):
 
 class Input(Reading):
     files: Texts = ()
+    """Paths, globs, URLs that ROOT opens, and `.txt` or `.list` files with one of those a line.
+    Also `embedded://pythia` and `energyflow://pythia/0`."""
     samples: Annotated[dict[Text, Sample], Field(max_length=20)] = {}
+    """In place of `files`: up to 20 samples by name. Each is its files, or a section."""
     weight: Text | None = "auto"
+    """An expression with a value for each event or jet, or `null` for none. `auto` looks for a
+    usual name, such as `genWeight`."""
     variations: Variations = {}
+    """Systematic variations of all these files, by name."""
     skip_bad_files: bool = False
+    """Goes on without a file that cannot be read, and lists it in the results."""
     skip_bad_jets: bool = False
+    """Marks a jet with invalid momenta, and goes on."""
 
     @model_validator(mode="after")
     def _files_or_samples(self) -> Self:
@@ -125,3 +156,4 @@ class Simulation(Input):
     alternatives: Annotated[
         dict[Name, Input], Field(max_length=10), AfterValidator(_free_names)
     ] = {}
+    """Other simulations of the same samples, by name. Each gives an uncertainty."""

@@ -40,14 +40,15 @@ def as_awkward(array: Any) -> Any:
     return ak.from_regular(found, axis=None)
 
 
-def _refill(template: Any, values: NDArray[Any]) -> Any:
+def refill(template: Any, values: Any) -> Any:
+    """Flat values, or records, in the lists of the Awkward array `template`."""
     import awkward as ak
 
     missing = ak.is_none(template).to_numpy()
     present = ak.drop_none(template, axis=0)
     filled = ak.Array(values)
     if template.ndim > 1:
-        filled = ak.unflatten(_refill(ak.flatten(present), values), ak.num(present))
+        filled = ak.unflatten(refill(ak.flatten(present), values), ak.num(present))
     if not missing.any():
         return filled
     index = np.where(missing, -1, np.cumsum(~missing) - 1)
@@ -78,4 +79,4 @@ def take_values(array: Any) -> tuple[NDArray[Any], Restore]:
     values = real(ak.to_numpy(ak.flatten(jagged, axis=None), allow_missing=False))
     if jagged.ndim == 1 and not isinstance(array, ak.Array) and values.size == len(jagged):
         return values, np.asarray
-    return values, lambda results: _refill(jagged, results)
+    return values, lambda results: refill(jagged, results)

@@ -7,6 +7,7 @@
 #include "qg/analyser.hpp"
 #include "qg/anti_kt.hpp"
 #include "qg/binning.hpp"
+#include "qg/branches.hpp"
 #include "qg/calibrated.hpp"
 #include "qg/features.hpp"
 #include "qg/model.hpp"
@@ -207,6 +208,15 @@ PYBIND11_MODULE(_core, module) {
 
   module.attr("JET") = py::dtype::of<Jet>();
   module.attr("TAG") = py::dtype::of<Tag>();
+  py::dict branches;  // a friend's name for each field of TAG
+  for_each_branch(true, [&](const char* branch, auto member) {
+    const Tag tag;
+    const auto offset =
+        reinterpret_cast<const char*>(&(tag.*member)) - reinterpret_cast<const char*>(&tag);
+    for (const auto& [name, field] : py::dict(py::dtype::of<Tag>().attr("fields")))
+      if (py::cast<py::ssize_t>(field[py::int_(1)]) == offset) branches[branch] = name;
+  });
+  module.attr("BRANCHES") = branches;
   module.attr("FEATURE_STEP") = kFeatureStep;
   module.attr("MODEL_FORMAT") = kModelFormat;
   module.attr("STATUSES") = py::tuple(

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "io/branches.hpp"
 #include "io/frame_guard.hpp"
 #include "io/processor.hpp"
 #include "io/selector.hpp"
+#include "qg/branches.hpp"
 #include "qg/features.hpp"
 
 namespace qg {
@@ -29,9 +29,10 @@ struct Slot {
     if (model) selector.select(row, table.jets.data(), tags.size(), choices);
     const std::size_t width = table.features.empty() ? 0 : kFeatures;
     for (std::size_t i = 0; i < tags.size(); ++i)
-      tags[i] = model ? model->tag(combine(table.entries[0], table.jets[i], choices.jets[i]),
-                                   &table.counts[i * model->bins()], table.features.data() + i * width)
-                      : Tag{table.counts[i]};
+      tags[i] =
+          model ? model->tag(combine(table.entries[0], table.jets[i], choices.jets[i]),
+                             &table.counts[i * model->bins()], table.features.data() + i * width)
+                : Tag{table.counts[i]};
     return tags;
   }
 };

@@ -8,9 +8,9 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "io/branches.hpp"
 #include "io/identity.hpp"
 #include "io/output_file.hpp"
+#include "qg/branches.hpp"
 #include "qg/random.hpp"
 
 namespace qg {
