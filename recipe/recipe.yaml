@@ -48,7 +48,7 @@ requirements:
     - mplhep >=0.4
     - numpy >=2
     - pooch >=1.8
-    - pydantic >=2.7
+    - pydantic >=2.12
     - rich >=13
     - ruamel.yaml >=0.18
     - scipy >=1.12

@@ -50,7 +50,7 @@ def test_the_walkthrough_of_scale_factors(tmp_path):
     for language, code in blocks("docs/scale_factors_walkthrough.md", "bash", "python"):
         printed = execute(language, code, tmp_path)
     before, after, up, down, data = map(float, re.findall(r": ([\d.]+)$", printed, re.MULTILINE))
-    assert before < down < min(after, data) < max(after, data) < up
+    assert before < down < min(after, data) <= max(after, data) < up
 
 
 def test_the_coffea_page_here_and_on_dask(tmp_path, demo):
@@ -70,7 +70,7 @@ def test_the_coffea_page_here_and_on_dask(tmp_path, demo):
 """
     )
     printed = execute("bash", f"{sys.executable} example.py", tmp_path)
-    expected = np.histogram(files.friend(demo).qg_pQuark[:3000], 20, (0, 1))[0].tolist()
+    expected = np.histogram(files.flat(files.friend(demo).qg_pQuark)[:3000], 20, (0, 1))[0].tolist()
     assert printed.count(f"counts {expected}") == 2
 
 

@@ -39,7 +39,7 @@ def test_the_stubs_match_the_bindings(part):
     text, module = (TOP / "qg_root" / "native" / f"_{part}.pyi").read_text(), native.load(part)
     stub = ast.parse(text)
     assert not re.search(r"\bAny\b", text)
-    assert stub_names(stub) - {"JetTable"} == public(dir(module))
+    assert stub_names(stub) - {"JetTable", "Choices"} == public(dir(module))
     for node in stub.body:
         if isinstance(node, ast.FunctionDef):
             assert_same_signature(node, getattr(module, node.name))

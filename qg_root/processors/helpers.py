@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -39,6 +40,13 @@ def dismiss() -> None:
         _pools.pop().shutdown(kill_workers=True)
 
 
+def _settle(future: "Future[R]", work: Callable[[], R]) -> None:
+    try:
+        future.set_result(work())
+    except Exception as error:
+        future.set_exception(error)
+
+
 class Helpers:
     """The job's own thread works too, so it never waits for helpers that are slow to start."""
 
@@ -60,6 +68,9 @@ class Helpers:
             _pools.add(self._pool)
             self._ready = self._pool.submit(int)
 
+    def _in_helper(self, task: Callable[[T], R], item: T) -> Any:
+        return self._pool.submit(task, item).result()
+
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """In the order of `items`. The helpers start at once, and this thread when it is asked."""
         if len(items) > 1:
@@ -74,10 +85,8 @@ class Helpers:
 
         def hand_over() -> None:
             for index in claims():
-                try:
-                    results[index].set_result(self._pool.submit(task, items[index]).result())
-                except Exception as error:  # the job does that item itself, and sees any fault
-                    results[index].set_exception(error)
+                _settle(results[index], partial(self._in_helper, task, items[index]))
+                if results[index].exception():
                     return
 
         def feed(_: object) -> None:
@@ -89,7 +98,8 @@ class Helpers:
             try:
                 for item, result in zip(items, results, strict=True):
                     while not result.done() and (index := next(own, None)) is not None:
-                        results[index].set_result(task(items[index]))
+                        _settle(results[index], partial(task, items[index]))
+                    # What failed is done again in its turn, since a helper may have been killed.
                     yield task(item) if result.exception() else result.result()
             finally:
                 waiting.clear()

@@ -25,7 +25,6 @@ def _tagger_1(lund: Json) -> str:
 
 
 def _model_1(model: Json) -> None:
-    del model["recipe"]["weight"]  # it was always empty
     # NanoAOD v15 may be said to have `puppi: false`, which had no effect there.
     if model["layout"]["constituents"][0].get("pt") == "PFCand_pt":
         model["reading"].pop("puppi", None)

@@ -12,6 +12,7 @@ from support.reference import cartesian, fjcontrib
 
 import qg_root
 from qg_root import native
+from qg_root.schema.config import Grid
 from qg_root.schema.record import to_json
 
 ENGINES = ("fastjet", *native.core.KERNELS)
@@ -193,6 +194,13 @@ def test_one_declustering_serves_a_grid():
     counts, _ = flat_jets(particles).count(to_json({"radius": 0.4, "points": points}))
     for column, point in zip(counts.T, points, strict=True):
         np.testing.assert_array_equal(column, fjcontrib(particles, **point))
+
+
+def test_the_features_do_not_depend_on_the_points():
+    """Near a cut, a jet is clustered again in higher precision."""
+    jets, recipe = flat_jets(files.jets().part), {"radius": 0.4, "features": True}
+    none, grid = (jets.count(to_json(recipe | {"points": x}))[1] for x in ((), Grid().points))
+    np.testing.assert_array_equal(none, grid)
 
 
 def test_features_do_not_depend_on_the_engine():

@@ -101,7 +101,7 @@ def test_expressions_are_compiled_once_and_by_the_caller(nano, tmp_path, root):
     declared = []
 
     def progress(stage, done, total):
-        if stage == "Declustering jets":
+        if stage == "Reading jets":
             declared.append(sum(hasattr(root, f"qg_compiled_{i}") for i in range(200)))
 
     config = jobs.settings(paths, tmp_path / "out", selection={"jets": text}, threads=4)

@@ -53,6 +53,7 @@ class Counter {
   double radius_;
   const Kernel* kernel_ = nullptr;
   std::vector<const Constituents*> waiting_;
+  std::vector<char> shown_;         // by jet
   std::vector<History> histories_;  // by lane
   std::size_t current_ = 0;
   std::vector<Splitting> splittings_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/floats.hpp"
 
@@ -66,6 +67,11 @@ void Counter::count(const Constituents* jets, std::size_t size, std::int16_t* co
   for (const Constituents* jet = jets; jet < jets + size; ++jet)
     if (jet->size() == 0) std::fill_n(row(jet), points_.size(), -1);
   sort_by_size(jets, size);
+  // The first sound history, so that what follows from it does not depend on the SoftDrop points.
+  shown_.assign(size, false);
+  const auto show = [&](const Constituents* jet) {
+    if (!std::exchange(shown_[jet - jets], true)) done(jet - jets, nullptr);
+  };
 
   // Each pass leaves to the next the jets that it cannot be sure of.
   for (std::size_t p = 0; kernel_ && p < kernel_->passes.size(); ++p) {
@@ -81,10 +87,10 @@ void Counter::count(const Constituents* jets, std::size_t size, std::int16_t* co
       const int lanes = std::find_if_not(next, end, fits) - next;
       const unsigned certain = pass.cluster(&*next, lanes, extent, histories_.data());
       for (int lane = 0; lane < lanes; ++lane, ++next) {
-        if (certain >> lane & 1 && count_history(lane, row(*next)))
-          done(*next - jets, nullptr);
-        else
-          *left++ = *next;
+        const bool clustered = certain >> lane & 1;
+        const bool counted = clustered && count_history(lane, row(*next));
+        if (clustered) show(*next);
+        if (!counted) *left++ = *next;
       }
     }
     waiting_.erase(left, next);
@@ -98,7 +104,7 @@ void Counter::count(const Constituents* jets, std::size_t size, std::int16_t* co
       continue;
     }
     count_history(0, row(jet));
-    done(jet - jets, nullptr);
+    show(jet);
   }
 }
 
