@@ -142,7 +142,7 @@ def add_tags(
 
 
 def open_with_friends(files: Files, friends: str | PathLike[str]) -> Any:
-    """An RDataFrame of the files and their qg_ columns.
+    """An RDataFrame of the files and their tags.
 
     Args:
         files: Paths, globs, lists or URLs. Each must have a friend.

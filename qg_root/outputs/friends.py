@@ -52,7 +52,7 @@ def _read_columns(path: str, tree: str, columns: Sequence[str]) -> dict[str, ak.
 def read_with_friends(
     files: Files, friends: str | PathLike[str], columns: Sequence[str] = ()
 ) -> ak.Array:
-    """The inputs' `columns` and every qg_ branch, as one Awkward array read by uproot.
+    """The inputs' `columns` and all their tags, as one Awkward array read by uproot.
 
     Args:
         files: Paths, globs, lists or URLs. Each must have a friend.

@@ -39,7 +39,7 @@ def _mixture_row(bin: BinResult) -> Row:
 
 
 def summary(results: ResultsDocument) -> Iterator[Table]:
-    title = "Poisson mixture (π_g is its weight, not the gluon fraction)"
+    title = "The paper's sum of two Poissons (its weight π_g is not the gluon fraction)"
     rows = (
         _mixture_row(bin)
         for bin in results.bins

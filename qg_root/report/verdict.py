@@ -50,7 +50,7 @@ def _doubts(bin: BinResult, names: list[str]) -> Iterator[tuple[str, str]]:
         return
     roofit = bin.roofit
     if roofit and not (roofit.converged and roofit.distance_from_em < ROOFIT_TOLERANCE):
-        yield "", "RooFit does not confirm the EM fit; check the histogram"
+        yield "", "two ways of fitting the Poissons, EM and RooFit, disagree; check nSD's plot"
     if bin.mixture and bin.mixture.valid and not bin.lund:  # which assumes no Poissons
         quality = bin.mixture.goodness
         if quality.kl > POOR_KL and not quality.p_value > 1e-3:

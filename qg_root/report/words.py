@@ -75,12 +75,16 @@ def _scan(scan: Scan) -> Iterator[str]:
 
     chosen, lowest = scan.points[scan.chosen], scan.points[scan.lowest_kl]
     if chosen.valid:
-        yield f"Of {len(scan.points)} points, two themes gain most at {describe(chosen)}."
-    yield f"The paper's rule, the lowest KL, would pick {describe(lowest)}; it is not used."
+        yield f"Of {len(scan.points)} SoftDrop points, a second Poisson helps most at {describe(chosen)}."
+    yield (
+        f"The paper would take the point where the fit is closest to the data by the KL "
+        f"divergence, which is {describe(lowest)}. That rule often picks a poor tagger."
+    )
     if agreement := scan.agreement:
         yield (
-            f"Accuracy's rank correlation over the grid is {agreement['gain']:+.2f} with the gain "
-            f"and {agreement['kl']:+.2f} with KL, for which the paper expects a value near −1."
+            f"Over all points, the accuracy has a rank correlation of {agreement['gain']:+.2f} with "
+            f"the help from the second Poisson, and of {agreement['kl']:+.2f} with KL. The paper "
+            "expects the second to be near −1."
         )
 
 
@@ -109,10 +113,10 @@ def _studies(bin: BinResult) -> Iterator[str]:
         shift = max(abs(mode - mle) / std for mode, mle, std in parameters)
         yield (
             f"The posterior has π_g = {found.mean.pi_g:.3f} ± {found.std.pi_g:.3f} (the mixture's "
-            f"weight, not the gluon fraction), and its mode is {shift:.2f}σ from the MLE."
+            f"weight, not the gluon fraction), and peaks {shift:.2f}σ from the best fit."
         )
     if bin.themes:
-        yield f"The Bayesian information criterion prefers {bin.themes.best} theme(s)."
+        yield f"The Bayesian information criterion prefers {bin.themes.best} Poisson(s)."
 
 
 def _comparison(results: ResultsDocument) -> Iterator[str]:

@@ -92,7 +92,8 @@ def plots(results: ResultsDocument) -> Iterator[Plot]:
         )
         yield _corner_plot("corner", caption, {"Posterior": posterior}, bin.mixture)
         caption = (
-            "The posterior predictive, and Eq. 7 against nSD. Bands span ±1σ of the posterior."
+            "The fitted distribution of nSD, and the paper's P(quark) at each nSD. Both are means "
+            "over the posterior, and the bands are one standard deviation."
         )
         own = {"": ComparedFit(mixture=bin.mixture, posterior=posterior)}
         yield Plot("predictive", CHAPTER, caption, partial(_predictive, bin, own), 2)

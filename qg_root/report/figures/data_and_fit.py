@@ -13,8 +13,8 @@ from qg_root.schema.results import BinResult, ResultsDocument
 from qg_root.schema.tagger import SampleFit
 
 CAPTION = (
-    "The data against the fit, with their ratio below. The first and the last cell hold all jets "
-    "beyond them. With one sample, the dashed lines are its quarks and its gluons."
+    "How much the jets radiate, in the data and in the fit, with their ratio below. The first and "
+    "the last cell hold all jets beyond them. With one sample, the dashed lines are its quarks and its gluons."
 )
 
 

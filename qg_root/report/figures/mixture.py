@@ -127,8 +127,8 @@ def plots(results: ResultsDocument) -> Iterator[Plot]:
     fullest = np.argsort([bin.jets for bin, _ in bins])[-canvas.MOST_PANELS :]
     shown = [bins[index] for index in sorted(fullest)]
     caption = (
-        "nSD of the training jets against the mixture of two Poissons. The themes are not the true "
-        "classes: quark jets alone are wider than a Poisson."
+        "nSD of the fitted jets against a sum of two Poissons, which the paper calls themes. They "
+        "are not the true quark and gluon distributions, since quark jets are wider than a Poisson."
     )
     yield Plot("fit", CHAPTER, caption, partial(_fits, shown), len(shown))
     bin = main_bin(results)

@@ -83,13 +83,17 @@ def plots(results: ResultsDocument) -> Iterator[Plot]:
     wanted = METRICS if thorough else (GAIN, KL, ACCURACY)
     keys = [key for key in wanted if METRICS[key](scan.points[0]) is not None]
     caption = (
-        f"The grid at {canvas.title(bin)}. The star is the chosen point, "
-        "the circle the paper's lowest KL; crosses are fits that collapsed."
+        f"The SoftDrop points that were tried at {canvas.title(bin)}. KL is the distance between "
+        "the data and the fit, and the gain is how much a second Poisson lowers it. The star marks "
+        "the chosen point, and the circle the lowest KL, which the paper would choose. At a cross, "
+        "two Poissons fit no better than one."
     )
     yield Plot("scan", CHAPTER, caption, partial(_maps, scan, keys), len(keys), panel=(5.3, 3.9))
     if thorough:
         caption = "Data and mixture at both choices. A low KL alone does not make a good tagger."
         yield Plot("scan_choices", CHAPTER, caption, partial(_at_choices, bin, scan), 2)
     if thorough and scan.agreement:
-        caption = "How well each label-free metric foretells the accuracy."
+        caption = (
+            "Accuracy needs labels. This shows how well two measures without labels follow it."
+        )
         yield Plot("scan_agreement", CHAPTER, caption, partial(_agreement, scan), 2)

@@ -104,9 +104,7 @@ def plots(results: ResultsDocument) -> Iterator[Plot]:
         caption += "" if found.heavy_flavour else " These jets include no c or b jets."
         yield Plot("imbalance", "Imbalance", caption, partial(_imbalance, found.fractions), 2)
     if bin.themes and bin.mixture:
-        caption = (
-            "Mixtures of K Poissons. Themes beyond two model the shape, not more kinds of jet."
-        )
+        caption = "Sums of K Poissons. More than two describe the shape better, but are no new kinds of jet."
         yield Plot(
             "themes",
             "The number of themes",

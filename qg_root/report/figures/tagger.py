@@ -113,7 +113,9 @@ def plots(results: ResultsDocument) -> Iterator[Plot]:
             "The score of pure quark and gluon jets, found without labels, and the working points."
         )
         yield Plot("class_shapes", CHAPTER, caption, partial(_shapes, bin, bin.lund))
-        caption = "What one more primary emission does to the score. Red speaks for a gluon."
+        caption = (
+            "How one more emission of each angle and kT moves the score. Red is towards gluons."
+        )
         yield Plot("lund_plane", CHAPTER, caption, partial(_plane, bin, bin.lund))
     checked = {
         sample.name: own.reliability
