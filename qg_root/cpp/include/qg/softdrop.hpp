@@ -34,7 +34,8 @@ class Counter {
   using Done = std::function<void(std::size_t jet, const BadJet* error)>;
 
   /// The same for many jets, each with a row of `counts`, and several times quicker: jets of
-  /// similar size are clustered side by side. `done` sees each that has constituents, in any order.
+  /// similar size are clustered side by side. `done` sees the history of each that has
+  /// constituents, in any order, and perhaps before its counts are final.
   void count(const Constituents* jets, std::size_t size, std::int16_t* counts, Extent extent,
              const Done& done);
 
@@ -53,6 +54,7 @@ class Counter {
   double radius_;
   const Kernel* kernel_ = nullptr;
   std::vector<const Constituents*> waiting_;
+  std::vector<char> shown_;         // by jet
   std::vector<History> histories_;  // by lane
   std::size_t current_ = 0;
   std::vector<Splitting> splittings_;
