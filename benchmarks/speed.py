@@ -79,7 +79,7 @@ class Bench:
     def check_nsd(self, peer: Timed) -> None:
         friends = (self.folder / "out" / "friends").iterdir()
         if sum(
-            np.sum(x.qg_nSD) for x in uproot.iterate({f: "qg" for f in friends}, "qg_nSD")
+            np.sum(x.qg_nSD) for x in uproot.iterate(dict.fromkeys(friends, "qg"), "qg_nSD")
         ) != int(peer.output):
             raise SystemExit("the friend's nSD differs from the peer's")
 

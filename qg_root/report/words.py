@@ -75,14 +75,14 @@ def _scan(scan: Scan) -> Iterator[str]:
 
     chosen, lowest = scan.points[scan.chosen], scan.points[scan.lowest_kl]
     if chosen.valid:
-        yield f"Of {len(scan.points)} SoftDrop points, a second Poisson helps most at {describe(chosen)}."
+        yield f"Of {len(scan.points)} points, a second Poisson helps most at {describe(chosen)}."
     yield (
         f"The paper would take the point where the fit is closest to the data by the KL "
         f"divergence, which is {describe(lowest)}. That rule often picks a poor tagger."
     )
     if agreement := scan.agreement:
         yield (
-            f"Over all points, the accuracy has a rank correlation of {agreement['gain']:+.2f} with "
+            f"Over all points, accuracy has a rank correlation of {agreement['gain']:+.2f} with "
             f"the help from the second Poisson, and of {agreement['kl']:+.2f} with KL. The paper "
             "expects the second to be near −1."
         )

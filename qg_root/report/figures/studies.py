@@ -104,7 +104,7 @@ def plots(results: ResultsDocument) -> Iterator[Plot]:
         caption += "" if found.heavy_flavour else " These jets include no c or b jets."
         yield Plot("imbalance", "Imbalance", caption, partial(_imbalance, found.fractions), 2)
     if bin.themes and bin.mixture:
-        caption = "Sums of K Poissons. More than two describe the shape better, but are no new kinds of jet."
+        caption = "Sums of K Poissons. A third may fit better, but is no new kind of jet."
         yield Plot(
             "themes",
             "The number of themes",
