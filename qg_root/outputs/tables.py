@@ -23,7 +23,8 @@ _ESCAPES = {
 }
 #: The commands that a label's mathematics may use. Others could read or write files.
 _MATHEMATICS = re.compile(
-    r"\$(?!.*\^\^)(?:[\w ^{}()+\-*/=|,.<>]|\\(?:math(?:rm|it|cal)|bar|ln|log|sqrt|frac|sum|ell|[,;]|"
+    r"\$(?!.*\^\^)(?:[\w ^{}()+\-*/=|,.<>]|"
+    r"\\(?:math(?:rm|it|cal)|bar|ln|log|sqrt|frac|sum|ell|[,;]|"
     r"[Dd]elta|[Ll]ambda|[Ss]igma|[Tt]heta|[Pp]hi|alpha|beta|gamma|kappa|eta|tau|rho|mu|nu|pi|"
     r"epsilon)(?![a-zA-Z]))+\$"
 )

@@ -1,4 +1,4 @@
-"""Lets a function of Awkward arrays take those of dask-awkward too, as coffea may hand them over."""
+"""Lets a function of Awkward arrays take those of dask-awkward too, which coffea may give."""
 
 from collections.abc import Callable
 from functools import partial
