@@ -19,7 +19,9 @@ using ROOT::RVecF, ROOT::RVecI;
 
 const std::vector<std::string> kColumns{"part_pt", "part_eta", "part_phi", "part_mass"};
 
-const std::vector<std::string> kNanoColumns{"PFCands_pt", "PFCands_eta", "PFCands_phi", "PFCands_mass", "JetPFCands_jetIdx", "JetPFCands_pFCandsIdx", "Jet_pt"};
+const std::vector<std::string> kNanoColumns{
+    "PFCands_pt",        "PFCands_eta",           "PFCands_phi", "PFCands_mass",
+    "JetPFCands_jetIdx", "JetPFCands_pFCandsIdx", "Jet_pt"};
 
 std::vector<IteratedSoftDrop> make_tools(int points) {
   std::vector<IteratedSoftDrop> tools{{-1, 0.007, 0, 0.4}};
@@ -60,7 +62,8 @@ void nano(const char* path, int threads) {
   ROOT::RDataFrame frame("Events", path);
   const std::vector tools(frame.GetNSlots(), make_tools(1));
   const auto nsd = [&](unsigned slot, const RVecF& pt, const RVecF& eta, const RVecF& phi,
-                       const RVecF& mass, const RVecI& owner, const RVecI& index, const RVecF& jets) {
+                       const RVecF& mass, const RVecI& owner, const RVecI& index,
+                       const RVecF& jets) {
     double sum = 0;
     for (int jet = 0; jet < int(jets.size()); ++jet) {
       const RVecI own = index[owner == jet];
@@ -77,7 +80,8 @@ void read_only(const char* path, int threads) {
   auto columns = kNanoColumns;
   columns.insert(columns.end(), {"Jet_eta", "Jet_mass", "genWeight", "event"});
   const auto touch = [](const RVecF&, const RVecF&, const RVecF&, const RVecF&, const RVecI&,
-                        const RVecI&, const RVecF&, const RVecF&, const RVecF&, float, ULong64_t) {};
+                        const RVecI&, const RVecF&, const RVecF&, const RVecF&, float,
+                        ULong64_t) {};
   ROOT::RDataFrame("Events", path).Foreach(touch, columns);
 }
 
@@ -104,7 +108,8 @@ void memory(const char* path) {
 int main(int argc, char** argv) {
   fastjet::ClusterSequence::set_fastjet_banner_stream(nullptr);
   if (argc == 5) return job(argv[2], std::stoi(argv[3]), std::stoi(argv[4])), 0;
-  if (argc == 4) return (argv[1] == std::string("nano") ? nano : read_only)(argv[2], std::stoi(argv[3])), 0;
+  if (argc == 4)
+    return (argv[1] == std::string("nano") ? nano : read_only)(argv[2], std::stoi(argv[3])), 0;
   if (argc == 3) return memory(argv[2]), 0;
   return 2;
 }

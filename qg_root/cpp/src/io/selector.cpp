@@ -46,8 +46,8 @@ bool Selector::has_expressions(const SelectionRecipe& recipe) {
     return has_expression(region.selection) || has_expression(region.group) ||
            !region.weight.empty();
   };
-  return has_expression(recipe.selection) || !recipe.extras.empty() ||
-         !recipe.varied_pt.empty() || !recipe.weight_factor.empty() ||
+  return has_expression(recipe.selection) || !recipe.extras.empty() || !recipe.varied_pt.empty() ||
+         !recipe.weight_factor.empty() ||
          std::any_of(recipe.regions.begin(), recipe.regions.end(), in_region);
 }
 
@@ -89,8 +89,9 @@ void Selector::apply(const Cuts& cuts, Indices& kept) {
   if (!s.leading && s.dijet.empty()) return;
 
   // Files are sorted by an earlier pT than their last correction gives, and variations reorder.
-  std::sort(kept.begin(), kept.end(),
-            [&](std::size_t a, std::size_t b) { return pt_[a] != pt_[b] ? pt_[a] > pt_[b] : a < b; });
+  std::sort(kept.begin(), kept.end(), [&](std::size_t a, std::size_t b) {
+    return pt_[a] != pt_[b] ? pt_[a] > pt_[b] : a < b;
+  });
   if (s.leading && kept.size() > std::size_t(s.leading)) kept.resize(s.leading);
   if (s.dijet.empty()) return;
   if (kept.size() < 2) return kept.clear();
