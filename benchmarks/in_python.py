@@ -3,10 +3,14 @@
 import sys
 
 import qg_root
+from qg_root import native
 
 
-def main(work: str, path: str, model: str) -> None:
-    if work == "run_job":
+def main(work: str, path: str, model: str = "") -> None:
+    if work in ("libdeflate", "zlib"):
+        native.io.use_libdeflate(work == "libdeflate")
+        qg_root.count_job({"input": {"files": path}, "output": work, "threads": 2})
+    elif work == "run_job":
         qg_root.run_job({"input": {"files": path}, "output": "out", "threads": 2})
     elif work == "add_tags":
         import ROOT

@@ -30,6 +30,7 @@ from qg_root.models.poisson import svi
 from qg_root.models.poisson.posterior import WALKERS, sample_posterior
 
 USUAL = {"z_cut": 0.007, "beta": -1}
+IN_PYTHON = Path(__file__).with_name("in_python.py")
 Row = tuple[str, ...]
 
 
@@ -138,9 +139,14 @@ def whole_jobs(bench: Bench) -> Iterator[Row]:
     yield compared("`count`, 2 million jets", peer.seconds, ours.seconds, "s")
     alone = bench.ours("count", bench.two_million, threads=1)
     yield compared("The same, against one thread", alone.seconds, ours.seconds, "s")
+    without, fast = (
+        timed(sys.executable, IN_PYTHON, work, bench.two_million, cwd=bench.folder).seconds
+        for work in ("zlib", "libdeflate")
+    )
+    yield compared("The same from Python, against ROOT's own decompression", without, fast, "s")
     small = inputs.copies(bench.folder, inputs.first_jets(bench.folder, 10_000), 200)
     one, two = (bench.ours("count", small, threads).seconds for threads in (1, 2))
-    yield compared("The same in 200 files, against one thread", one, two, "s")
+    yield compared("`count` in 200 files, against one thread", one, two, "s")
 
     part = timed(bench.peer, "job", inputs.repeated(bench.folder, embedded("pythia"), 2), 2, 100)
     scan = bench.ours("scan", bench.million).seconds
@@ -212,11 +218,11 @@ def the_rest(bench: Bench) -> Iterator[Row]:
             bench.ours("calibrate", None, **data, calibrate=column),
         )
     for work in ("run_job", "add_tags", "Model.tag"):
-        script = Path(__file__).with_name("in_python.py")
         shutil.rmtree(folder / "out")
         (folder / "out").mkdir()
         yield row(
-            f"`{work}` from Python", timed(sys.executable, script, work, million, model, cwd=folder)
+            f"`{work}` from Python",
+            timed(sys.executable, IN_PYTHON, work, million, model, cwd=folder),
         )
     yield row(
         "`apply`",
@@ -226,6 +232,13 @@ def the_rest(bench: Bench) -> Iterator[Row]:
         script = f'{build_flag("env")}; exec root.exe -l -b -q "$0"'
         found = timed("sh", "-c", script, f"{build_flag('macros')}/{macro}", cwd=folder)
         yield row(f"The macro `{macro.partition('(')[0]}`", found)
+    inputs.copies(folder, inputs.first_jets(folder, 6000), 10)
+    ten = {path.stem: path for path in folder.glob("first_6000_copy_*.root")}
+    bins = {"pt": np.linspace(500, 550, 21).tolist(), "abs_y": np.linspace(0, 1.7, 11).tolist()}
+    yield row(
+        "`run`, 60,000 jets in 200 bins and 10 samples",
+        bench.ours("run", None, input={"samples": ten}, bins=bins),
+    )
     many = inputs.repeated(folder, bench.two_million, 5)
     yield row("`count`, 10 million jets", bench.ours("count", many))
     yield row("`run`, 10 million jets", bench.ours("run", many))

@@ -38,7 +38,6 @@ requirements:
     - ${{ pin_compatible('root_base', upper_bound='x.x.x') }}
     - ${{ pin_compatible('fastjet-cxx', upper_bound='x.x') }}
     - awkward >=2.6
-    - corner >=2.2
     - cramjam >=2.8
     - emcee >=3.1
     - filelock >=3.13

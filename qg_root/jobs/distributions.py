@@ -104,11 +104,12 @@ def pure_distributions(job: Job, trained: Trained) -> dict[str, list[Distributio
     stated = {own.key: own.edges for own in observables}
     edges = {key: np.array(stated[key[1]] or default_edges(x)) for key, x in values.items()}
     varied, declined = _varied(job, trained, fractions, taggers, edges), defaultdict(list)
+    # The variations get errors of their own.
+    covariance = fractions.covariance - sum(
+        fractions.sources[name].matrix for name in one_sigma(fractions.shifts)
+    )
     for index, tagger in taggers.items():
         by_sample = fractions.by_sample(index, len(job.samples))
-        covariance = sum(
-            x for name, x in fractions.sources.items() if f"{name}_up" not in fractions.shifts
-        )
         demixed = Demixed.of(
             tagger, training_jets(jets[index], job.jet_radius), by_sample @ covariance @ by_sample.T
         )

@@ -4,10 +4,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from qg_root.jobs.job import Job, Setting
-from qg_root.jobs.tagger_fit import add_taggers, known_fractions, varied_jets
+from qg_root.jobs.tagger_fit import (
+    add_taggers,
+    calibrate_bins,
+    fitted_jets,
+    known_fractions,
+    varied_jets,
+)
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
 from qg_root.models.calibrated.fit import Calibration
 from qg_root.models.poisson.posterior import sample_posterior
+from qg_root.native import release_memory
 from qg_root.processors.histograms import TRAIN, Summary
 from qg_root.processors.records import Records
 from qg_root.support.progress import unpacked
@@ -50,14 +57,19 @@ def complete_bins(job: Setting, fitted: Fitted) -> Fitted:
     return replace(fitted, fits=tuple(fits))
 
 
+def _with_calibrated_taggers(job: Setting, records: Records, summary: Summary) -> Fitted:
+    binning, (subsample, jets) = summary.binning, fitted_jets(job, summary.subsample)
+    known = known_fractions(job.config.fit.known_fractions, job.samples, binning.bins)
+    sum_w, varied = binning.weights.sum_w[..., 0], varied_jets(job, records, binning)
+    calibration = calibrate_bins(job, jets, binning.bins, sum_w, known, varied)
+    release_memory()  # the scans come second, so that they can have it
+    scans = scan_bins(job, records, summary).fits
+    return Fitted(records, summary, add_taggers(job, subsample, scans, calibration), calibration)
+
+
 def fit_bins(job: Setting, records: Records, summary: Summary) -> Fitted:
-    fitted = scan_bins(job, records, summary)
-    if job.config.fit.tagger == "calibrated":
-        sum_w = summary.binning.weights.sum_w[..., 0]
-        known = known_fractions(job.config.fit.known_fractions, job.samples, summary.binning.bins)
-        varied = varied_jets(job, records, summary.binning)
-        fits, calibration = add_taggers(job, summary.subsample, fitted.fits, sum_w, known, varied)
-        fitted = replace(fitted, fits=fits, calibration=calibration)
+    first = _with_calibrated_taggers if job.config.fit.tagger == "calibrated" else scan_bins
+    fitted = first(job, records, summary)
     fitted = complete_bins(job, fitted)
     drowned = {jet.bin for jet in job.heavy_jets}
     fits = tuple(

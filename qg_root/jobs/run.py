@@ -1,6 +1,8 @@
 """`qg-root run`: ntuples ─► records ─► histograms ─► fits ─► model.json ─► friends ─► report."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from qg_root.jobs.config_file import ConfigSource, load_config
@@ -8,7 +10,8 @@ from qg_root.jobs.distributions import pure_distributions
 from qg_root.jobs.job import Job, open_job
 from qg_root.jobs.provenance import jets_by_status, job_results
 from qg_root.jobs.run_results import add_tagger_results, add_validation
-from qg_root.jobs.training import Trained, train
+from qg_root.jobs.training import train
+from qg_root.native import release_memory
 from qg_root.outputs.results import Results
 from qg_root.outputs.root_file import write_root_file
 from qg_root.outputs.tables import write_tables
@@ -38,23 +41,22 @@ def run_job(config: ConfigSource, *, client: Any = None, progress: Progress = si
     if settings.distributions and settings.fit.tagger == "poisson":
         raise UserError("distributions need the calibrated tagger; remove them, or fit.tagger")
     with open_job(settings, "run", client, progress) as job:
-        trained = train(job)
-        content = _tag(job, trained)
-        binning, stage = trained.summary.binning, job.folder.stage
-        nsd = sample_histograms(trained.records, binning, trained.columns, job.split, job.workers)
-        results = Results(content)
+        content, write_histograms = _fit_and_tag(job)
+        results, stage = Results(content), job.folder.stage
+        release_memory()
 
         def write_numbers() -> None:
             results.save(stage)
-            write_root_file(stage, content, *nsd, trained.roofits)
+            write_histograms()
             write_tables(measurements(content), stage)
 
         write_report(content, stage, job.workers.compute, write_numbers)
     return results
 
 
-def _tag(job: Job, trained: Trained) -> ResultsDocument:
-    """Writes the model and the friends."""
+def _fit_and_tag(job: Job) -> tuple[ResultsDocument, Callable[[], None]]:
+    """Writes the model and the friends. The function that it gives writes the ROOT file."""
+    trained = train(job)
     model, records, binning = trained.model, trained.records, trained.summary.binning
     tagger = replace(trained.tagger, samples=len(job.samples), split=job.split)
     tally = write_friends(records, tagger, job.folder.stage, job.workers)
@@ -67,4 +69,5 @@ def _tag(job: Job, trained: Trained) -> ResultsDocument:
     results.distributions = distributions
     add_tagger_results(results, trained)
     add_validation(results, binning, tally.tags)
-    return results
+    nsd = sample_histograms(records, binning, trained.columns, job.split, job.workers)
+    return results, partial(write_root_file, job.folder.stage, results, *nsd, trained.roofits)

@@ -18,8 +18,8 @@ def _covariance(fractions: Fractions) -> Covariance:
     return Covariance(
         bin=fractions.bin.tolist(),
         sample=fractions.sample.tolist(),
-        total=fractions.covariance.astype(float).round(9),
-        sources={name: matrix.astype(float).round(9) for name, matrix in by_source.items()},
+        total=fractions.covariance.round(9),
+        sources={name: source.matrix.round(9) for name, source in by_source.items()},
     )
 
 

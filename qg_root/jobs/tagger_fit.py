@@ -108,20 +108,12 @@ def calibrate_bins(
 
 
 def add_taggers(
-    job: Setting,
-    subsample: Subsample,
-    fits: Sequence[BinFit],
-    sum_w: Floats,
-    known: Sequence[Known] = (),
-    varied: Iterable[tuple[str, TrainingJets]] = (),
-) -> tuple[tuple[BinFit, ...], Calibration]:
-    """Fit the calibrated tagger to the subsample's training jets, and let it choose the point."""
-    subsample, jets = fitted_jets(job, subsample)
-    found = calibrate_bins(job, jets, [fit.bin for fit in fits], sum_w, known, varied)
-    done = [
+    job: Setting, subsample: Subsample, fits: Sequence[BinFit], found: Calibration
+) -> tuple[BinFit, ...]:
+    """Give each bin the tagger that was fitted to `subsample`, and let it choose the point."""
+    return tuple(
         replace(fit, lund_problem=tagger)
         if isinstance(tagger, str)
         else fit.with_classes(tagger, _nsd_by_class(tagger, subsample[used], job.jet_radius))
         for fit, tagger, used in zip(fits, found.taggers, found.rows, strict=True)
-    ]
-    return tuple(done), found
+    )

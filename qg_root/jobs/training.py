@@ -12,6 +12,7 @@ from qg_root.jobs.make_model import describe_bin, make_model
 from qg_root.jobs.provenance import bin_samples
 from qg_root.models.binning import Bin
 from qg_root.models.calibrated.fit import Calibration
+from qg_root.native import release_memory
 from qg_root.outputs.model_file import Model
 from qg_root.processors.histograms import Summary
 from qg_root.processors.records import Records
@@ -63,6 +64,7 @@ def train(job: Job, bins: Sequence[Bin] = ()) -> Trained:
     # Features are recorded for either tagger, so that a change of fit reads no constituents.
     records, summary = job.measure(job.recipe(job.points, features=True), bins)
     fitted = fit_bins(job, records, summary)
+    release_memory()
     model = make_model(job, records, [describe_bin(fit) for fit in fitted.fits])
     roofits = [fit.roofit.fit for fit in fitted.fits if fit.roofit]
     return Trained(model, records, summary, fitted.calibration, describe_bins(fitted), roofits)

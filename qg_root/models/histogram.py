@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 MAX_NSD = 20_000  # a jet has fewer splittings than constituents
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Histogram:
     """Σw and Σw² for nSD = 0, 1, 2… along the last axis; other axes index histograms."""
 
@@ -39,9 +39,11 @@ class Histogram:
         return type(self)(self.sum_w[index], self.sum_w2[index])
 
     def __add__(self, other: Self) -> Self:
-        length = max(self.length, other.length)
-        a, b = self.resized(length), other.resized(length)
-        return type(self)(a.sum_w + b.sum_w, a.sum_w2 + b.sum_w2)
+        short, long = sorted((self, other), key=lambda own: own.length)
+        total = type(self)(long.sum_w.astype(float), long.sum_w2.astype(float))
+        total.sum_w[..., : short.length] += short.sum_w
+        total.sum_w2[..., : short.length] += short.sum_w2
+        return total
 
     def sum(self, axis: int | tuple[int, ...] = 0) -> Self:
         return type(self)(self.sum_w.sum(axis), self.sum_w2.sum(axis))

@@ -1,14 +1,13 @@
 """results.json, and the object that holds it."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic_core import to_json
-
 from qg_root.schema.migrations import read_stored
-from qg_root.schema.record import plain
+from qg_root.schema.record import json_pieces, plain
 from qg_root.schema.results import ResultsDocument
 
 
@@ -26,9 +25,12 @@ class Results(Mapping[str, Any]):
         (2000, 2000)
     """
 
-    def __init__(self, content: ResultsDocument, stored: dict[str, Any] | None = None) -> None:
+    def __init__(self, content: ResultsDocument) -> None:
         self.content = content
-        self._stored = stored or plain(content)
+
+    @cached_property
+    def _stored(self) -> dict[str, Any]:
+        return dict(plain(self.content))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -44,10 +46,13 @@ class Results(Mapping[str, Any]):
         file = Path(path).expanduser()
         file = file / "results.json" if file.is_dir() else file
         stored, content = read_stored(file, "results", ResultsDocument)
-        return cls(content, stored)
+        results = cls(content)
+        results._stored = stored
+        return results
 
     def save(self, folder: Path) -> None:
-        (folder / "results.json").write_bytes(to_json(self._stored, indent=1, ensure_ascii=True))
+        with (folder / "results.json").open("wb") as file:
+            file.writelines(json_pieces(self.content, depth=3))
 
     def __getitem__(self, key: str) -> Any:
         return self._stored[key]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial, reduce
 from operator import add
 
@@ -21,6 +21,7 @@ from qg_root.schema.config import Bins
 
 TRAIN, TEST = 0, 1
 SUBSAMPLE_JETS = 200_000
+_BINS_UNDER_WAY = 300  # about 100 MB
 
 
 def fill(
@@ -162,7 +163,9 @@ def summarise(
 ) -> Summary:
     shares = rates(binning.jets, SUBSAMPLE_JETS if records.recipe.features else 0)
     task = partial(_summarise, binning=binning, shares=shares, split=split, labels=labels)
-    parts = workers.map("Filling histograms", task, records.stored)
+    # Each task that is under way holds histograms of every bin.
+    ahead = min(workers.ahead, max(_BINS_UNDER_WAY // len(binning.bins), 1))
+    parts = replace(workers, ahead=ahead).map("Filling histograms", task, records.stored)
     data, truth, first = next(parts)
     subsamples = [first]
     for more_data, more_truth, subsample in parts:

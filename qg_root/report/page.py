@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
+from qg_root.native import release_memory
 from qg_root.report import factor_words, mixture_tables, tagger_tables
 from qg_root.report.measurements import measurements
 from qg_root.report.summary import Summary, summarise
@@ -47,7 +48,9 @@ def _render(plot: "Plot", look: Figures) -> tuple[bytes, str]:
     from qg_root.report.figures.canvas import render
 
     found = render(plot, look)
-    gc.collect(1)  # a figure is a cycle of references, and some ten megabytes
+    # A figure is a cycle of references. A large one has reached the oldest generation by now.
+    gc.collect(2 if plot.panels > 6 else 1)
+    release_memory()
     return found
 
 
@@ -74,7 +77,7 @@ def _draw_chapters(
 def _write_page(
     results: ResultsDocument, summary: Summary, chapters: dict[str, Chapter], folder: Path
 ) -> None:
-    page = _template("report.html").render(
+    page = _template("report.html").stream(
         results=results,
         summary=summary,
         chapters=chapters,
@@ -82,7 +85,7 @@ def _write_page(
         name=Path(results.output).name,
         settings=json.dumps(results.config or plain(results.runs), indent=2, ensure_ascii=False),
     )
-    (folder / "report.html").write_text(page, "utf-8")
+    page.dump(str(folder / "report.html"), "utf-8")
 
 
 def write_report(

@@ -158,7 +158,7 @@ def test_each_variation_reproduces_its_own_fraction():
 def test_the_sources_sum_to_the_posteriors_covariance():
     found = calibration(mixed(0.7, 0.3)).fractions
     assert found.covariance[0, 1] > 0  # the samples share their classes
-    for matrix in found.sources.values():
+    for matrix in (source.matrix for source in found.sources.values()):
         assert np.linalg.eigvalsh(matrix).min() > -1e-9
     fraction = found.average(np.array([1.0, 0]))
     assert (fraction.high - fraction.low) / 2 == pytest.approx(

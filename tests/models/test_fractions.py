@@ -5,8 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.linalg import block_diag
+from scipy.sparse import csr_array
 
 from qg_root.models.calibrated import classes
+from qg_root.models.calibrated.covariance import Source
 from qg_root.models.calibrated.fractions import Fractions, summarise
 
 
@@ -27,10 +30,40 @@ def test_a_measurement_far_outside_does_not_seem_precise():
 
 def fractions(mean, stat, shared):
     size = len(mean)
-    sources = {"stat": np.diag(np.square(stat)), "generator": np.full((size, size), shared**2)}
-    return Fractions(
+    sources = {
+        "stat": Source.shared(np.diag(stat)),
+        "generator": Source.shared(np.full((size, 1), shared)),
+    }
+    return Fractions.of(
         np.arange(size), np.zeros(size, int), 0.4 * np.arange(size), np.array(mean), sources
     )
+
+
+@given(st.integers(0, 1000))
+def test_a_source_is_its_matrix_through_any_constraints(seed):
+    rng = np.random.default_rng(seed)
+    group, shifts = np.sort(rng.integers(3, size=7)), rng.normal(size=(7, 4))
+    correlation = np.corrcoef(rng.normal(size=(3, 5)))
+    blocks = [np.cov(rng.normal(size=(size, 9))) for size in (2, 3, 2)]
+    expected = {
+        "a": shifts @ shifts.T * correlation[np.ix_(group, group)],
+        "b": block_diag(*blocks),
+    }
+    sources = {"a": Source(shifts, group, correlation), "b": Source.apart(blocks)}
+    found = Fractions.of(group, 0 * group, 1.0 * group, np.zeros(7), sources)
+    for name in ("c", "d"):
+        design, errors = rng.normal(size=(2, 7)), rng.uniform(0.5, 1, 2)
+        total = sum(expected.values())
+        gain = total @ design.T @ np.linalg.inv(design @ total @ design.T + np.diag(errors**2))
+        kept = np.eye(7) - gain @ design
+        expected = {key: kept @ x @ kept.T for key, x in expected.items()}
+        expected[name] = gain * errors**2 @ gain.T
+        found = found.constrained(name, csr_array(design), np.zeros(2), errors)
+    weights = rng.normal(size=7) * (rng.random(7) < 0.5)
+    for name, matrix in expected.items():
+        np.testing.assert_allclose(found.sources[name].matrix, matrix, atol=1e-9)
+        assert found.sources[name].variance(weights) == pytest.approx(weights @ matrix @ weights)
+    np.testing.assert_allclose(found.covariance, sum(expected.values()), atol=1e-9)
 
 
 def test_an_average_keeps_what_its_entries_share():
@@ -41,10 +74,10 @@ def test_an_average_keeps_what_its_entries_share():
 
 def test_a_constraint_is_a_weighted_mean_and_moves_what_is_correlated():
     before = fractions([0.4, 0.7], [0.03, 0.03], 0.04)
-    after = before.constrained("known", np.array([[1.0, 0]]), np.array([0.5]), np.array([0.05]))
+    after = before.constrained("known", csr_array([[1.0, 0]]), np.array([0.5]), np.array([0.05]))
     assert after.mean == pytest.approx([0.45, 0.7 + 0.1 * 0.04**2 / 0.005])
     assert after.covariance[0, 0] == pytest.approx(0.05**2 / 2)
-    assert after.sources["known"][0, 0] == pytest.approx(0.025**2)
+    assert after.sources["known"].matrix[0, 0] == pytest.approx(0.025**2)
 
 
 def test_smoothing_helps_a_thin_bin_and_keeps_a_step():

@@ -85,7 +85,7 @@ def _fit_together(jets: BinJets, samples: list[SampleJets], here: Slice) -> BinS
     return BinSolution(
         jets,
         list(alone),
-        replace(found),  # without its cached matrices, which all bins together would fill GB with
+        replace(found, prior=found.prior.condensed()),  # small, since all bins' are held at once
         float(evidence[2:].max() - evidence[0]),
         np.sqrt(found.covariance.diagonal()[found.fractions]),
         own_covariances(found),

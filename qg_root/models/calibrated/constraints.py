@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from qg_root.models.calibrated.covariance import Source
 from qg_root.models.calibrated.flags import SIGMAS
 from qg_root.models.calibrated.fractions import Fractions
 from qg_root.models.histogram import Floats
@@ -37,7 +39,7 @@ def with_known(
     design, values, errors = map(np.array, zip(*fitted, strict=True))
     variance = (design @ fractions.covariance @ design.T).diagonal() + errors**2
     far = (design @ fractions.mean - values) ** 2 > SIGMAS**2 * variance
-    return fractions.constrained("known_fractions", design, values, errors), far @ design
+    return fractions.constrained("known_fractions", csr_array(design), values, errors), far @ design
 
 
 def with_variations(fractions: Fractions, varied: Mapping[str, Fractions | None]) -> Fractions:
@@ -46,5 +48,5 @@ def with_variations(fractions: Fractions, varied: Mapping[str, Fractions | None]
     for name, other in varied.items():
         means = other.by_entry if other else {}
         shifts[name] = np.array([means.get(k, x) - x for k, x in fractions.by_entry.items()])
-    added = {name: np.outer(x, x) for name, x in one_sigma(shifts).items()}
-    return replace(fractions, sources=fractions.sources | added, shifts=shifts)
+    added = {name: Source.shared(x[:, None]) for name, x in one_sigma(shifts).items()}
+    return replace(fractions.with_sources(added), shifts=shifts)

@@ -1,7 +1,7 @@
 """Fits every bin's tagger."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -24,6 +24,7 @@ from qg_root.models.calibrated.types import TrainingJets, UnfittableError
 from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.histogram import Floats
 from qg_root.models.poisson.mixture import MIN_JETS
+from qg_root.native import release_memory
 from qg_root.schema.config import Fit
 from qg_root.schema.results import Tie
 from qg_root.schema.tagger import CalibratedTagger
@@ -136,9 +137,10 @@ def _solve(
         if isinstance(outcome, str):
             problems[index] = outcome
         else:
-            solved[index] = outcome
+            solved[index] = replace(outcome, jets=selected[index].jets)  # not a helper's copy
     if not solved:
         return _Solved(selected, solved, problems, None)
+    release_memory()
     fractions = collect(solved, {i: selected[i].samples for i in solved}, ensemble.tuning)
     if settings.tie_bins:
         fractions = fractions.smoothed(_rows(bins)[fractions.bin])

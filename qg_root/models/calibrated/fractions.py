@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import eigh, solve
+from scipy.sparse import csr_array, diags_array, vstack
 
 from qg_root.models.calibrated.bin_fit import BinSolution
+from qg_root.models.calibrated.covariance import Source
 from qg_root.models.calibrated.prior import PT_RANGE, Tuning
 from qg_root.models.calibrated.weighted import Indices
 from qg_root.models.histogram import Floats
@@ -57,12 +58,21 @@ class Fractions:
     sample: Indices
     ln_pt: Floats
     mean: Floats
-    sources: dict[str, Floats]  # covariance matrices
+    sources: dict[str, Source]
+    covariance: Floats  # from all of them
     shifts: dict[str, Floats] = field(default_factory=dict)  # under `jes_up` and the like
 
-    @cached_property
-    def covariance(self) -> Floats:
-        return np.asarray(sum(self.sources.values()))
+    @classmethod
+    def of(
+        cls, bin: Indices, sample: Indices, ln_pt: Floats, mean: Floats, sources: dict[str, Source]
+    ) -> Self:
+        return cls(bin, sample, ln_pt, mean, {}, np.zeros((mean.size,) * 2)).with_sources(sources)
+
+    def with_sources(self, more: Mapping[str, Source]) -> Self:
+        covariance = self.covariance.copy() if more else self.covariance
+        for source in more.values():
+            covariance += source.matrix
+        return replace(self, sources={**self.sources, **more}, covariance=covariance)
 
     @property
     def by_entry(self) -> dict[tuple[int, int], float]:
@@ -79,20 +89,26 @@ class Fractions:
 
     def average(self, weights: Floats) -> Fraction:
         """Of the entries, in these proportions."""
-        used = np.flatnonzero(weights)
-        shares, block = weights[used] / weights.sum(), np.ix_(used, used)
-        variances = {name: shares @ matrix[block] @ shares for name, matrix in self.sources.items()}
-        errors = {name: float(np.sqrt(max(v, 0))) for name, v in variances.items()}
-        return summarise(shares @ self.mean[used], errors)
+        shares = weights / weights.sum()
+        errors = {name: max(own.variance(shares), 0) ** 0.5 for name, own in self.sources.items()}
+        return summarise(float(shares @ self.mean), errors)
 
-    def constrained(self, name: str, design: Floats, values: Floats, errors: Floats) -> Self:
+    def constrained(self, name: str, design: csr_array, values: Floats, errors: Floats) -> Self:
         """Given that `design @ fractions` is `values`, within independent `errors`."""
+        design, values = diags_array(1 / errors) @ design, values / errors
         cross = design @ self.covariance
-        gain = np.linalg.solve(cross @ design.T + np.diag(errors**2), cross).T
-        kept = (np.eye(self.mean.size) - gain @ design).astype(np.float32)
-        sources = {source: kept @ matrix @ kept.T for source, matrix in self.sources.items()}
-        sources[name] = (gain * errors**2 @ gain.T).astype(np.float32)
-        return replace(self, mean=self.mean + gain @ (values - design @ self.mean), sources=sources)
+        noise = design @ cross.T
+        noise[np.diag_indices(errors.size)] += 1
+        gain = solve(noise, cross, overwrite_a=True, assume_a="pos").T
+        del noise  # with thousands of fractions, each of these matrices is tens of megabytes
+        change = gain @ cross
+        sources = {key: own.constrained(gain, design) for key, own in self.sources.items()}
+        return replace(
+            self,
+            mean=self.mean + gain @ (values - design @ self.mean),
+            sources=sources | {name: Source.shared(gain)},
+            covariance=np.subtract(self.covariance, change, out=change),
+        )
 
     def smoothed(self, row: Indices) -> Self:
         """With each sample's fraction smooth in ln pT along the entries of one `row` of bins."""
@@ -101,15 +117,23 @@ class Fractions:
             own = np.flatnonzero((row == pair[0]) & (self.sample == pair[1]))
             steps = np.diff(self.ln_pt[own]).clip(0.02)[:, None]
             slopes = np.diff(1.0 * (own[:, None] == np.arange(row.size)), axis=0) / steps
-            bends.append(np.diff(slopes, axis=0) / np.sqrt((steps[1:] + steps[:-1]) / 2))
-        design = np.vstack(bends)
-        if not design.size:
+            bends.append(csr_array(np.diff(slopes, axis=0) / np.sqrt((steps[1:] + steps[:-1]) / 2)))
+        design = vstack(bends, "csr")
+        if not (size := design.shape[0]):
             return self
-        noise, axes = np.linalg.eigh(design @ self.covariance @ design.T)
+        errors = np.full(size, self._likeliest_bend(design))
+        return self.constrained("smoothness", design, np.zeros(size), errors)
+
+    def _likeliest_bend(self, design: csr_array) -> float:
+        noise, axes = eigh(design @ (design @ self.covariance).T, overwrite_a=True)
         variance = noise.clip(0) + BENDS[:, None] ** 2
-        misfit = ((self.mean @ design.T @ axes) ** 2 / variance + np.log(variance)).sum(1)
-        errors = np.full(len(design), BENDS[misfit.argmin()])
-        return self.constrained("smoothness", design, np.zeros(len(design)), errors)
+        misfit = ((design @ self.mean @ axes) ** 2 / variance + np.log(variance)).sum(1)
+        return float(BENDS[misfit.argmin()])
+
+
+def coherence(pt: Floats, tuning: Tuning) -> Floats:
+    """How far the prior's errors go together, between each two of these pT."""
+    return np.asarray(np.exp(-np.abs(np.log(pt / pt[:, None])) / tuning.coherence))
 
 
 def unmatched_shift(pt: Floats | float, tuning: Tuning) -> Floats:
@@ -125,16 +149,16 @@ def collect(
     likelihoods = [solution.likelihood for solution in solved.values()]
     sample = np.concatenate([samples[index] for index in solved])
     sizes = [samples[index].size for index in solved]
-    pt = np.repeat([solution.jets.pt for solution in solved.values()], sizes)
-    together = np.exp(-np.abs(np.log(pt / pt[:, None])) / tuning.coherence)
+    group = np.repeat(np.arange(len(solved)), sizes)
+    pt = np.array([solution.jets.pt for solution in solved.values()])
 
-    unmatched = unmatched_shift(pt, tuning)
+    unmatched, together = unmatched_shift(pt[group], tuning), coherence(pt, tuning)
     mean = np.concatenate([found.unknowns[found.fractions] for found in likelihoods]) - unmatched
 
     own = [solution.own_covariances for solution in solved.values()]
     shared = [solution.prior_shifts for solution in solved.values()]
-    sources = {name: block_diag(*(x[name].astype(np.float32) for x in own)) for name in own[0]}
+    sources = {name: Source.apart([found[name] for found in own]) for name in own[0]}
     shifts = {name: np.vstack([found[name] for found in shared]) for name in shared[0]}
     shifts["unmatched"] = unmatched[:, None] * np.eye(sample.max() + 1)[sample]
-    sources |= {name: (x @ x.T * together).astype(np.float32) for name, x in shifts.items()}
-    return Fractions(np.repeat(list(solved), sizes), sample, np.log(pt), mean, sources)
+    sources |= {name: Source(x, group, together) for name, x in shifts.items()}
+    return Fractions.of(np.repeat(list(solved), sizes), sample, np.log(pt[group]), mean, sources)

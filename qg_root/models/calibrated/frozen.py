@@ -9,10 +9,11 @@ from scipy.special import chdtrc
 from qg_root.models.calibrated import weighted
 from qg_root.models.calibrated.anchor import likeliest_fraction
 from qg_root.models.calibrated.constraints import Known, with_known, with_variations
+from qg_root.models.calibrated.covariance import Source
 from qg_root.models.calibrated.demixing import tags
 from qg_root.models.calibrated.fit import Calibration, method
 from qg_root.models.calibrated.flags import FALSE_ALARMS, SIGMAS
-from qg_root.models.calibrated.fractions import Fractions
+from qg_root.models.calibrated.fractions import Fractions, coherence
 from qg_root.models.calibrated.prior import Tuning
 from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats
@@ -54,9 +55,13 @@ def _fractions(
         np.transpose(list(rows)),
         np.transpose(list(rows.values())),
     )
-    together = np.exp(-np.abs(np.log(pt / pt[:, None])) / tuning.coherence)
-    sources = {"stat": np.diag(stat**2), "model": np.outer(model, model) * together}
-    return Fractions(bin, sample, np.log(pt), mean, sources)
+    # The samples of a bin share its classes, and so their errors.
+    _, first, group = np.unique(bin, return_index=True, return_inverse=True)
+    sources = {
+        "stat": Source(stat[:, None] * np.eye(sample.max() + 1)[sample], group, np.eye(first.size)),
+        "model": Source(model[:, None], group, coherence(pt[first], tuning)),
+    }
+    return Fractions.of(bin, sample, np.log(pt), mean, sources)
 
 
 def _judge(tagger: CalibratedTagger, jets: TrainingJets, shape_jets: float) -> SampleFit:

@@ -74,6 +74,10 @@ class Prior:
         scatter = np.vstack([self.by_generator, self.by_setting])
         return np.asarray(scatter.T @ scatter + np.diag(self.floor**2))
 
+    def condensed(self) -> Self:
+        """With the same covariance from fewer variations, which no longer stand for settings."""
+        return replace(self, by_setting=np.linalg.qr(self.by_setting).R)
+
     def widened(self, factor: float) -> Self:
         parts = ("by_generator", "by_setting", "floor", "overlap")
         return replace(self, **{name: factor * getattr(self, name) for name in parts})

@@ -7,6 +7,7 @@ jets alone are wider than a Poisson, and the fit gives their tail to that theme.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ MIN_EVIDENCE = 16  # twice the log-likelihood ratio of two Poissons to one: abou
 MIN_SEPARATION = 0.3  # λ_g − λ_q, in widths of one Poisson
 MIN_SHARE = 0.02
 MIN_RATE = 0.01
+_shared_flags = cache(MixtureFlags)  # a job has a hundred fits in each bin
 
 
 PROBLEMS = {
@@ -40,7 +42,7 @@ PROBLEMS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class MixtureFit:
     """The maximum-likelihood estimate. Check `valid` before using it."""
 
@@ -146,7 +148,7 @@ def fit_mixtures(histograms: Histogram) -> list[MixtureFit]:
         pi_g, lambda_q, lambda_g = map(float, parameters)
         covariance, distance, likelihood_jets = _covariance(parameters, histogram)
         jets = float(histogram.effective_jets)
-        flags = MixtureFlags(
+        flags = _shared_flags(
             enough_jets=jets >= MIN_JETS,
             separated=bool(
                 2 * jets * gain > MIN_EVIDENCE

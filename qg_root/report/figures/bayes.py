@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from scipy.ndimage import gaussian_filter
 
 from qg_root.models.histogram import Floats
 from qg_root.report.figures import canvas
@@ -19,37 +20,46 @@ from qg_root.schema.tagger import Parameters
 CHAPTER = "The posterior"
 
 
-def _corner(draws: dict[str, PosteriorSummary], mle: Parameters | None, panels: list[Axes]) -> None:
-    import corner  # it may take most of a second, so only the process that draws this pays
+def _contours(axes: Axes, draws: Floats, limits: Floats, bins: int, colour: str) -> None:
+    """Around 68% and 95% of the draws of two parameters."""
+    counts, edges = np.histogramdd(draws, bins, limits.tolist())
+    counts = gaussian_filter(counts, 1)
+    falling = np.sort(counts, None)[::-1]
+    levels = falling[falling.cumsum().searchsorted(np.array([0.68, 0.95]) * falling.sum())]
+    x, y = ((own[1:] + own[:-1]) / 2 for own in edges)
+    axes.contour(x, y, counts.T, np.unique(levels), colors=colour)
 
-    together = np.concatenate([floats(posterior.draws) for posterior in draws.values()])
-    figure, handles = panels[0].figure, []
-    for (name, posterior), colour in zip(draws.items(), SERIES, strict=False):
-        corner.corner(
-            floats(posterior.draws),
-            fig=figure,
-            bins=20 * len(draws),
-            range=np.array([together.min(0), together.max(0)]).T,
-            labels=list(SYMBOLS),
-            truths=mle.values if mle else None,
-            truth_color=canvas.GLUON,
-            color=colour,
-            levels=(0.68, 0.95),
-            smooth=1,
-            max_n_ticks=3,
-            plot_datapoints=False,
-            plot_density=False,
-            labelpad=0.05,
-            quiet=True,
-        )
-        handles.append(Line2D([], [], color=colour, label=literal(name)))
+
+def _corner(draws: dict[str, PosteriorSummary], mle: Parameters | None, panels: list[Axes]) -> None:
+    """Drawn here since the `corner` package takes a second and 100 MB to import."""
+    chains = [floats(posterior.draws) for posterior in draws.values()]
+    limits, bins = np.quantile(np.concatenate(chains), [0, 1], axis=0).T, 20 * len(chains)
+    for (row, column), axes in zip(np.ndindex(3, 3), panels, strict=True):
+        if column > row:
+            axes.set_axis_off()
+            continue
+        for chain, colour in zip(chains, SERIES, strict=False):
+            if column == row:
+                axes.stairs(*np.histogram(chain[:, row], bins, tuple(limits[row])), color=colour)
+            else:
+                _contours(axes, chain[:, [column, row]], limits[[column, row]], bins, colour)
+        if mle:
+            axes.axvline(mle.values[column], color=canvas.GLUON)
+        if mle and column < row:
+            axes.axhline(mle.values[row], color=canvas.GLUON)
+        left, bottom = column == 0 < row, row == 2
+        axes.set(xlim=limits[column], xlabel=SYMBOLS[column] * bottom, ylabel=SYMBOLS[row] * left)
+        axes.locator_params(nbins=3, prune="lower")
+        axes.tick_params(labelleft=left, labelbottom=bottom, labelrotation=45)
+    handles = [
+        Line2D([], [], color=colour, label=literal(name))
+        for name, colour in zip(draws, SERIES, strict=False)
+    ]
     if mle:
         handles.append(Line2D([], [], color=canvas.GLUON, label="MLE"))
-    for axes in panels[::4]:  # the diagonal, which corner scales to the last posterior alone
-        axes.set_ylim(0, 1.1 * axes.dataLim.ymax)
-    figure.legend(handles=handles, loc="upper right")
+    panels[0].figure.legend(handles=handles, loc="upper right")
     for axes in panels:
-        axes.get_gridspec().update(left=0.2, bottom=0.2, wspace=0.05, hspace=0.05, top=0.97)  # type: ignore[union-attr]
+        axes.get_gridspec().update(left=0.2, bottom=0.22, wspace=0.05, hspace=0.05, top=0.97)  # type: ignore[union-attr]
 
 
 def _corner_plot(
