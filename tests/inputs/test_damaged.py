@@ -118,6 +118,19 @@ def test_bytes_left_over_from_a_longer_file_are_harmless(tmp_path, good):
     assert jobs.count(good, tmp_path / "out")["jets"]["total"] == 3000
 
 
+def test_a_file_that_was_updated_in_place_is_healthy(tmp_path, good):
+    import ROOT
+
+    rng = np.random.default_rng(1)
+    for step in range(20):
+        with ROOT.TFile(str(good), "UPDATE") as file:
+            if step % 3 == 2:
+                file.Delete("note;*")
+            else:
+                file.WriteObject(ROOT.TNamed("note", rng.bytes(step**3).hex()), "note")
+        assert jobs.count(good, tmp_path / "out")["jets"]["total"] == 3000
+
+
 def test_a_damaged_counter_is_not_needed(tmp_path, good):
     corrupt_last_basket(good, "npart")
     assert np.array_equal(jobs.nsd(good, tmp_path), fjcontrib(files.jets(3000).part))

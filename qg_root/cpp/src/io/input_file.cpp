@@ -34,7 +34,9 @@ bool written_past_end(TFile& file) {
   if (file.GetSize() < file.GetEND() + Long64_t(sizeof header) ||
       file.ReadBuffer(header, file.GetEND(), sizeof header))
     return false;
-  // A record has its version at byte 4, and its own position at byte 18.
+  // A record starts with its length, which is negative once an update of the file has freed it.
+  if (big_endian<Int_t>(header) <= 0) return false;
+  // It has its version at byte 4, and its own position at byte 18.
   const bool wide = big_endian<Version_t>(header + 4) > 1000;
   return file.GetEND() ==
          (wide ? big_endian<Long64_t>(header + 18) : big_endian<Int_t>(header + 18));
