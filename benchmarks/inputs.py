@@ -40,7 +40,7 @@ def copies(folder: Path, source: Path, count: int) -> str:
         path = shutil.copy(source, folder / f"{source.stem}_copy_{index}.root")
         with ROOT.TFile(str(path), "UPDATE") as file:
             file.WriteObject(
-                ROOT.TNamed("copy", np.random.default_rng(index).bytes(40 * index).hex()), "copy"
+                ROOT.TNamed("copy", np.random.default_rng(index).bytes(2000 + 400 * index).hex()), "copy"
             )
     return f"{folder}/{source.stem}_copy_*.root"
 

@@ -1,6 +1,6 @@
 """Times qg_root against its peers, and prints the tables of docs/benchmarks.md.
 
-Run it as `./pixiw run bench`. It takes about ten minutes and 15 GB of temporary disk space.
+Run it as `./pixiw run bench`. It takes about twenty minutes and 15 GB of temporary disk space.
 """
 
 import json
@@ -11,8 +11,9 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ class Timed:
 
 def timed(*command: object, cwd: Path | None = None) -> Timed:
     """A whole process, from its start to its exit. Its peak memory is read as it runs."""
+    os.sync()  # or inputs that were just made would go to disk meanwhile
     with tempfile.TemporaryFile("w+") as output:
         start, peak = time.perf_counter(), 0.0
         process = subprocess.Popen(list(map(str, command)), stdout=output, cwd=cwd)
@@ -55,6 +57,10 @@ def timed(*command: object, cwd: Path | None = None) -> Timed:
             raise SystemExit(f"{command} failed")
         output.seek(0)
         return Timed(seconds, peak, output.read())
+
+
+def best(work: Callable[[], Timed]) -> Timed:
+    return min((work() for _ in range(3)), key=lambda found: found.seconds)
 
 
 class Bench:
@@ -114,7 +120,9 @@ def real_nanoaod(bench: Bench) -> Iterator[Row]:
 def refits(bench: Bench) -> Iterator[Row]:
     bins = {"pt": list(range(500, 551, 5)), "abs_y": [0, 0.7, 1.7]}
     bench.ours("run", bench.million, bins=bins)
-    one, two = (bench.again("run", bench.million, n, bins=bins).seconds for n in (1, 2))
+    one, two = (
+        best(partial(bench.again, "run", bench.million, n, bins=bins)).seconds for n in (1, 2)
+    )
     yield compared("A refit of 1 million jets in 20 bins, against one thread", one, two, "s")
 
 
@@ -131,13 +139,11 @@ def remote_files(bench: Bench) -> Iterator[Row]:
 
 
 def whole_jobs(bench: Bench) -> Iterator[Row]:
-    peer, ours = (
-        timed(bench.peer, "job", bench.two_million, 2, 1),
-        bench.ours("count", bench.two_million),
-    )
+    peer = best(partial(timed, bench.peer, "job", bench.two_million, 2, 1))
+    ours = best(partial(bench.ours, "count", bench.two_million))
     bench.check_nsd(peer)
     yield compared("`count`, 2 million jets", peer.seconds, ours.seconds, "s")
-    alone = bench.ours("count", bench.two_million, threads=1)
+    alone = best(partial(bench.ours, "count", bench.two_million, 1))
     yield compared("The same, against one thread", alone.seconds, ours.seconds, "s")
     without, fast = (
         timed(sys.executable, IN_PYTHON, work, bench.two_million, cwd=bench.folder).seconds
@@ -189,7 +195,7 @@ def the_rest(bench: Bench) -> Iterator[Row]:
         "`run`, the paper's model alone", bench.ours("run", million, fit={"tagger": "poisson"})
     )
     yield row("`run`", bench.ours("run", million))
-    yield row("`run` again, from its records", timed("qg-root", "run", folder / "config.yaml"))
+    yield row("`run` again, from its records", bench.again("run", million))
     model = shutil.copy(folder / "out" / "model.json", folder)
     jes = {"jes": {"pt": {"up": "jet_pt * 1.01", "down": "jet_pt * 0.99"}}}
     yield row(
