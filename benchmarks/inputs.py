@@ -39,9 +39,8 @@ def copies(folder: Path, source: Path, count: int) -> str:
     for index in range(count):
         path = shutil.copy(source, folder / f"{source.stem}_copy_{index}.root")
         with ROOT.TFile(str(path), "UPDATE") as file:
-            file.WriteObject(
-                ROOT.TNamed("copy", np.random.default_rng(index).bytes(2000 + 400 * index).hex()), "copy"
-            )
+            padding = np.random.default_rng(index).bytes(2000 + 400 * index).hex()
+            file.WriteObject(ROOT.TNamed("copy", padding), "copy")
     return f"{folder}/{source.stem}_copy_*.root"
 
 

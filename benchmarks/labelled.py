@@ -21,6 +21,7 @@ from qg_root.models.calibrated.prior import load_ensemble
 from qg_root.models.calibrated.types import TrainingJets
 from qg_root.models.histogram import Floats
 from qg_root.models.validation import GLUON, flavour_class
+from qg_root.processors.histograms import Subsample, find_bins
 from qg_root.schema.config import Fit, SoftDrop
 from qg_root.schema.section import NO_LIMIT
 from qg_root.schema.tagger import CalibratedTagger
@@ -35,7 +36,7 @@ class Labelled:
 
     @classmethod
     def read(cls, paths: Sequence[Path], **settings: Any) -> "Labelled":
-        """Each file as a sample, in one bin. `settings` are keys of a config."""
+        """Each file as a sample, in one bin and in order. `settings` are keys of a config."""
         samples = {str(index): path for index, path in enumerate(paths)}
         with TemporaryDirectory() as scratch:
             config = settings | {
@@ -44,10 +45,13 @@ class Labelled:
                 "bins": {"pt": EVERYTHING.pt, "abs_y": EVERYTHING.abs_y},
             }
             with open_job(load_config(config), "run") as job:
-                subsample = job.measure(job.recipe([SoftDrop()], features=True))[1].subsample
-        return cls(
-            training_jets(subsample, job.jet_radius), flavour_class(subsample.jets["flavour"])
-        )
+                records, _ = job.record(job.recipe([SoftDrop()], features=True))
+                names = "jets", "counts", "features", "extras"
+                stored = [own.load(*names) for own in records.stored]
+        jets, *rows = map(np.concatenate, zip(*stored, strict=True))
+        found = Subsample(jets, find_bins(jets, [EVERYTHING]), np.zeros(jets.size, bool), *rows)
+        found = found[found.bin >= 0]
+        return cls(training_jets(found, job.jet_radius), flavour_class(found.jets["flavour"]))
 
     def __getitem__(self, rows: Any) -> "Labelled":
         return Labelled(self.jets[rows], self.flavour[rows])

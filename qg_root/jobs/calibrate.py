@@ -13,7 +13,7 @@ from qg_root.jobs.job import Job, start_job
 from qg_root.jobs.provenance import bin_samples, job_results
 from qg_root.jobs.samples import parts_by_file
 from qg_root.jobs.simulation import NOMINAL, check_simulation, simulations
-from qg_root.jobs.tagger_fit import calibrate_bins, fitted_jets, known_fractions
+from qg_root.jobs.tagger_fit import calibrate_bins, known_fractions, training_jets
 from qg_root.jobs.training import train
 from qg_root.models.binning import Binning
 from qg_root.models.calibrated.fractions import Fractions
@@ -25,7 +25,7 @@ from qg_root.outputs.model_file import Model
 from qg_root.outputs.results import Results
 from qg_root.outputs.scale_factors import write_scale_factors
 from qg_root.outputs.tables import write_tables
-from qg_root.processors.executor import open_workers
+from qg_root.processors.executor import open_workers, start_helpers
 from qg_root.processors.records import Records
 from qg_root.processors.tagger_values import Values
 from qg_root.processors.tagging import Tagger, write_friends
@@ -74,13 +74,13 @@ def calibrate_job(
     settings = load_config(config)
     configs = [settings, *(named := simulations(settings)).values()]
     parts = [parts_by_file(own.input) for own in configs]
+    start_helpers(settings.threads, settings.executor, client)
     with (
         open_folder(
             Path(settings.output), "calibrate", [p for own in parts for p in own]
         ) as folder,
         open_workers(settings.threads, settings.executor, client, progress) as workers,
     ):
-        workers.helpers.start()
         data, *others = (
             start_job(own, "calibrate", listed, workers, folder, settings.calibrate.tagger)
             for own, listed in zip(configs, parts, strict=True)
@@ -128,7 +128,7 @@ def _label_free(bare: Job, binning: Binning, model: Model | None) -> Fractions |
     summary = job.measure(job.recipe([SoftDrop()], features=True), binning.bins)[1]
     known = known_fractions(config.fit.known_fractions, job.samples, binning.bins)
     drawn, sum_w = (
-        fitted_jets(job, summary.subsample, everything=True)[1],
+        training_jets(summary.subsample, job.jet_radius),
         summary.binning.weights.sum_w,
     )
     return calibrate_bins(job, drawn, binning.bins, sum_w[..., 0], known).fractions

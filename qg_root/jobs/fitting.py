@@ -1,5 +1,6 @@
 """Fits every bin of a job. The fits are given no truth label."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -7,8 +8,8 @@ from qg_root.jobs.job import Job, Setting
 from qg_root.jobs.tagger_fit import (
     add_taggers,
     calibrate_bins,
-    fitted_jets,
     known_fractions,
+    training_jets,
     varied_jets,
 )
 from qg_root.models.bin_fit import BinFit, complete, scan_bin
@@ -28,14 +29,17 @@ class Fitted:
     calibration: Calibration | None = None
 
 
-def scan_bins(job: Setting, records: Records, summary: Summary) -> Fitted:
-    """The mixture by EM at each of the recorded points, and the choice among them."""
+def _start_scans(job: Setting, records: Records, summary: Summary) -> Iterator[BinFit]:
     train, points = summary.data[:, TRAIN], records.recipe.points
     items = [
         (bin, points, train[index].trimmed()) for index, bin in enumerate(summary.binning.bins)
     ]
-    fits = job.workers.compute("Fitting mixtures", partial(unpacked, scan_bin), items)
-    return Fitted(records, summary, tuple(fits))
+    return job.workers.compute("Fitting mixtures", partial(unpacked, scan_bin), items)
+
+
+def scan_bins(job: Setting, records: Records, summary: Summary) -> Fitted:
+    """The mixture by EM at each of the recorded points, and the choice among them."""
+    return Fitted(records, summary, tuple(_start_scans(job, records, summary)))
 
 
 def complete_bins(job: Setting, fitted: Fitted) -> Fitted:
@@ -58,13 +62,15 @@ def complete_bins(job: Setting, fitted: Fitted) -> Fitted:
 
 
 def _with_calibrated_taggers(job: Setting, records: Records, summary: Summary) -> Fitted:
-    binning, (subsample, jets) = summary.binning, fitted_jets(job, summary.subsample)
+    binning, subsample = summary.binning, summary.subsample.training
+    jets = training_jets(subsample, job.jet_radius)
     known = known_fractions(job.config.fit.known_fractions, job.samples, binning.bins)
     sum_w, varied = binning.weights.sum_w[..., 0], varied_jets(job, records, binning)
+    scans = _start_scans(job, records, summary)  # for the helpers, whenever they would wait
     calibration = calibrate_bins(job, jets, binning.bins, sum_w, known, varied)
-    release_memory()  # the scans come second, so that they can have it
-    scans = scan_bins(job, records, summary).fits
-    return Fitted(records, summary, add_taggers(job, subsample, scans, calibration), calibration)
+    release_memory()
+    fits = add_taggers(job, subsample, list(scans), calibration)
+    return Fitted(records, summary, fits, calibration)
 
 
 def fit_bins(job: Setting, records: Records, summary: Summary) -> Fitted:

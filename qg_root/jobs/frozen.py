@@ -1,7 +1,7 @@
 """`fit.model`: an earlier model's likelihood ratio, with the gluon fractions of this job's jets."""
 
 from qg_root.jobs.job import Job
-from qg_root.jobs.tagger_fit import fitted_jets, known_fractions, varied_jets
+from qg_root.jobs.tagger_fit import known_fractions, training_jets, varied_jets
 from qg_root.models.binning import Bin
 from qg_root.models.calibrated.fit import Calibration
 from qg_root.models.calibrated.frozen import refit_taggers
@@ -65,7 +65,7 @@ def refit(job: Job, model: Model) -> tuple[Records, Summary, Calibration]:
         job.note(f"Constituents are smeared by {recipe.smearing:g} σ₀, as in that model's run.")
     calibration = refit_taggers(
         taggers,
-        fitted_jets(job, summary.subsample, everything=True)[1],
+        training_jets(summary.subsample, job.jet_radius),
         summary.binning.weights.sum_w[..., 0],
         load_ensemble("all").tuning,
         known_fractions(job.config.fit.known_fractions, job.samples, bins),

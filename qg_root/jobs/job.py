@@ -13,7 +13,7 @@ from qg_root.jobs.normalisation import check_weights, normalise
 from qg_root.jobs.samples import Part
 from qg_root.models.binning import Bin, Binning
 from qg_root.outputs.folder import OutputFolder, open_folder
-from qg_root.processors.executor import Workers, open_workers
+from qg_root.processors.executor import Workers, open_workers, start_helpers
 from qg_root.processors.histograms import Split, Summary, bin_jets, summarise
 from qg_root.processors.records import Records, measure
 from qg_root.processors.sources import Source, common_radius, open_sources
@@ -215,10 +215,10 @@ def open_job(
 ) -> Iterator[Job]:
     """The outputs replace earlier ones only if the block succeeds."""
     parts = samples.parts_by_file(config.input)
+    if command != "count":
+        start_helpers(config.threads, config.executor, client)
     with (
         open_folder(Path(config.output), command, list(parts)) as folder,
         open_workers(config.threads, config.executor, client, progress) as workers,
     ):
-        if command != "count":
-            workers.helpers.start()
         yield start_job(config, command, parts, workers, folder)

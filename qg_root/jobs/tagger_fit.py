@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,6 +17,7 @@ from qg_root.models.calibrated.constraints import Known
 from qg_root.models.calibrated.demixing import tags
 from qg_root.models.calibrated.fit import Calibration, fit_taggers
 from qg_root.models.calibrated.types import TrainingJets
+from qg_root.models.calibrated.weighted import Indices, blocks
 from qg_root.models.histogram import Floats, Histogram
 from qg_root.processors.histograms import Subsample, draw_subsample, fill
 from qg_root.processors.records import Records
@@ -70,23 +73,16 @@ def _nsd_by_class(tagger: CalibratedTagger, subsample: Subsample, radius: float)
     return Histogram(*np.moveaxis(sums.reshape(3, 2, *sums.shape[1:]), 2, 0))
 
 
-def fitted_jets(
-    job: Setting, subsample: Subsample, *, everything: bool = False
-) -> tuple[Subsample, TrainingJets]:
-    """Those that are not held out, or `everything`."""
-    # Sums in one order give one result, whatever the order of the files and the number of cores.
-    rows = np.lexsort((subsample.jets["pt"], subsample.jets["event_key"]))
-    subsample = subsample[rows if everything else rows[~subsample.held_out[rows]]]
-    return subsample, training_jets(subsample, job.jet_radius)
-
-
 def varied_jets(
     job: Setting, records: Records, binning: Binning, *, everything: bool = False
 ) -> Iterator[tuple[str, TrainingJets]]:
     """One variation at a time, since each takes as much memory as the nominal jets."""
     for name in records.variations:
         subsample = draw_subsample(records.varied(name), binning, job.split, job.workers)
-        yield name, fitted_jets(job, subsample, everything=everything)[1]
+        jets = training_jets(subsample if everything else subsample.training, job.jet_radius)
+        del subsample
+        yield name, jets
+        del jets
 
 
 def calibrate_bins(
@@ -111,9 +107,14 @@ def add_taggers(
     job: Setting, subsample: Subsample, fits: Sequence[BinFit], found: Calibration
 ) -> tuple[BinFit, ...]:
     """Give each bin the tagger that was fitted to `subsample`, and let it choose the point."""
+
+    def by_class(tagger: CalibratedTagger, rows: Indices) -> Histogram:
+        parts = (subsample[rows[own]] for own in blocks(rows.size))
+        return reduce(add, (_nsd_by_class(tagger, part, job.jet_radius) for part in parts))
+
     return tuple(
         replace(fit, lund_problem=tagger)
         if isinstance(tagger, str)
-        else fit.with_classes(tagger, _nsd_by_class(tagger, subsample[used], job.jet_radius))
+        else fit.with_classes(tagger, by_class(tagger, used))
         for fit, tagger, used in zip(fits, found.taggers, found.rows, strict=True)
     )

@@ -109,12 +109,21 @@ def this_thread() -> Workers:
     return Workers(submit, submit, 1, 1, silent, Helpers(1))
 
 
+def _on_dask(executor: Executor, client: Any) -> bool:
+    return bool(client or executor.scheduler or executor.workers)
+
+
+def start_helpers(threads: int | None, executor: Executor, client: Any = None) -> None:
+    """Ahead of `open_workers`, so that they get ready while this process loads ROOT."""
+    Helpers(threads or (1 if _on_dask(executor, client) else usable_cores())).start()
+
+
 @contextmanager
 def open_workers(
     threads: int | None, executor: Executor, client: Any = None, progress: Progress = silent
 ) -> Iterator[Workers]:
     """A Dask `client` takes precedence over the settings, and is left open."""
-    if client or executor.scheduler or executor.workers:
+    if _on_dask(executor, client):
         with _dask(executor, client) as cluster:
             submit = partial(cluster.submit, pure=False)
             yield Workers(

@@ -72,7 +72,10 @@ def bin_jets(
 
 @dataclass(frozen=True)
 class Subsample:
-    """Whole events drawn at random, with weights that make up for those left out."""
+    """Whole events drawn at random, with weights that make up for those left out.
+
+    The jets that are held out come last.
+    """
 
     jets: Rows  # of `qg::Jet`
     bin: NDArray[np.int64]
@@ -81,12 +84,27 @@ class Subsample:
     features: NDArray[np.float32]
     extras: NDArray[np.float32]
 
-    def __getitem__(self, rows: NDArray[np.integer | np.bool_]) -> "Subsample":
+    def __getitem__(self, rows: NDArray[np.integer | np.bool_] | slice) -> "Subsample":
         return Subsample(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    @property
+    def training(self) -> "Subsample":
+        """A view, and no copy."""
+        return self[: np.count_nonzero(~self.held_out)]
+
     @classmethod
-    def joined(cls, parts: Sequence["Subsample"]) -> "Subsample":
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+    def joined(cls, parts: list["Subsample"]) -> "Subsample":
+        """It empties `parts`, so that their memory is free as soon as it is copied."""
+        pieces = {own.name: [getattr(part, own.name) for part in parts] for own in fields(cls)}
+        parts.clear()
+        jets, held_out = (np.concatenate(pieces[name]) for name in ("jets", "held_out"))
+        # Sums in one order give one result, whatever the order of files and the number of cores.
+        order, columns = np.lexsort((jets["pt"], jets["event_key"], held_out)), {}
+        for name in list(pieces):
+            columns[name] = np.concatenate(pieces.pop(name))
+            native.release_memory()
+            columns[name] = columns[name][order]
+        return cls(**columns)
 
 
 @dataclass(frozen=True)
@@ -166,8 +184,7 @@ def summarise(
     # Each task that is under way holds histograms of every bin.
     ahead = min(workers.ahead, max(_BINS_UNDER_WAY // len(binning.bins), 1))
     parts = replace(workers, ahead=ahead).map("Filling histograms", task, records.stored)
-    data, truth, first = next(parts)
-    subsamples = [first]
+    data, truth, *subsamples = next(parts)
     for more_data, more_truth, subsample in parts:
         data, truth = data + more_data, truth and more_truth and truth + more_truth
         subsamples.append(subsample)

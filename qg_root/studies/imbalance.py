@@ -10,7 +10,7 @@ import numpy as np
 from qg_root.jobs.bin_results import named
 from qg_root.jobs.fitting import Fitted
 from qg_root.jobs.job import Job
-from qg_root.jobs.tagger_fit import add_taggers, calibrate_bins, fitted_jets, training_jets
+from qg_root.jobs.tagger_fit import add_taggers, calibrate_bins, training_jets
 from qg_root.models import validation
 from qg_root.models.bin_fit import BinFit, scan_bin
 from qg_root.models.calibrated.demixing import tags
@@ -47,7 +47,7 @@ def _matched_jets(fitted: Fitted, index: int) -> Subsample:
 
 
 def _fit(subsample: Subsample, like: BinFit) -> BinFit:
-    train = subsample[~subsample.held_out]
+    train = subsample.training
     histogram = Histogram.of_jets(train.counts[:, 0], train.jets["weight"])
     return scan_bin(like.bin, [like.point], histogram[None])
 
@@ -82,7 +82,7 @@ def _at_fraction(job: Job, like: BinFit, subsample: Subsample, fraction: float) 
     if not fit.problem:
         estimate = ScoredWeight(value=fit.mixture.pi_g, stat=fit.mixture.errors[0])
         row.poisson = estimate.scored(scores(_poisson(fit.mixture, test)))
-    trained, jets = fitted_jets(job, mixed)
+    trained, jets = mixed.training, training_jets(mixed.training, job.jet_radius)
     (fit,) = add_taggers(job, trained, [fit], calibrate_bins(job, jets, [fit.bin], np.ones((1, 1))))
     if fit.lund:
         p_quark = tags(fit.lund, training_jets(test, job.jet_radius))["p_quark"].astype(float)

@@ -155,6 +155,15 @@ def test_each_variation_reproduces_its_own_fraction():
     assert np.trapezoid(densities, tagger.knots) == pytest.approx([1, 1], abs=0.002)
 
 
+@pytest.mark.parametrize("truths", [(0.2,), (0.9,), (0.7, 0.3)])
+def test_rounding_does_not_steer_the_fit(truths):
+    data = mixed(*truths, size=1500)
+    noise = 1 + 1e-14 * np.random.default_rng(0).normal(size=data.flavour.size)
+    moved = having(data, pt=data.jets.pt * noise, radius=np.nextafter(data.jets.radius, 1))
+    first, second = (calibration(own).fractions.mean for own in (data, moved))
+    np.testing.assert_allclose(first, second, atol=1e-7, rtol=0)
+
+
 def test_the_sources_sum_to_the_posteriors_covariance():
     found = calibration(mixed(0.7, 0.3)).fractions
     assert found.covariance[0, 1] > 0  # the samples share their classes

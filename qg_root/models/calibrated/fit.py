@@ -162,6 +162,11 @@ def fit_taggers(
     `varied` has the jets under `jes_up`, `jes_down` and so on. `each` does the work bin by bin.
     """
     features, ensemble = FeatureSet(settings.features), ensemble or load_ensemble(settings.features)
+    shifted = {}
+    for name, other in varied:  # first, while memory holds less
+        again = _solve(other, bins, sum_w, settings, ensemble, each).fractions
+        shifted[name] = again and with_known(again, sum_w, known)[0]
+        del other
     found = _solve(jets, bins, sum_w, settings, ensemble, each)
     selected, solved = found.selected, found.solutions
     outcomes: dict[int, CalibratedTagger | str] = dict(found.problems)
@@ -171,10 +176,6 @@ def fit_taggers(
 
     tuning, lent, row = ensemble.tuning, False, _rows(bins)
     fractions, disputed = with_known(found.fractions, sum_w, known)
-    shifted = {}
-    for name, other in varied:
-        again = _solve(other, bins, sum_w, settings, ensemble, each).fractions
-        shifted[name] = again and with_known(again, sum_w, known)[0]
     fractions = with_variations(fractions, shifted)
     weights = np.abs(sum_w[fractions.bin, fractions.sample])
     joint = _Joint(fractions, weights, disputed, sum_w.shape[1], tuning)

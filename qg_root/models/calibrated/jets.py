@@ -60,21 +60,29 @@ class BinJets:
         """As (sample, jet)."""
         return np.asarray(self.sample == np.arange(self.sample[-1] + 1)[:, None])
 
-    def columns(self, names: tuple[str, ...]) -> Floats:
-        return self.features[:, [native.core.FEATURES.index(name) for name in names]].astype(float)
+    def columns(self, names: tuple[str, ...]) -> NDArray[np.float32]:
+        return self.features.take([native.core.FEATURES.index(name) for name in names], axis=1)
 
     def summed(self, weights: dict[str, float]) -> Floats:
-        return np.asarray(self.columns(tuple(weights)) @ list(weights.values()))
+        return weighted.combined(self.columns(tuple(weights)), np.array([*weights.values()]))
 
-    def slopes(self, values: Floats) -> Floats:
+    def slopes(self, values: weighted.Reals) -> Floats:
         """Of `values` in each kinematic term, within samples: between them, flavour differs too."""
         centres = np.array([weighted.mean(self.kinematics, self.weight * m) for m in self.members])
         within = self.kinematics - centres[self.sample]
-        weighed = within.T * self.weight
         # The identity pulls a term in which the jets hardly vary towards no slope.
-        return np.asarray(
-            np.linalg.solve(weighed @ within + np.eye(len(weighed)), weighed @ values)
-        )
+        spread = weighted.products(within, self.weight, within) + np.eye(within.shape[1])
+        return np.asarray(np.linalg.solve(spread, weighted.products(within, self.weight, values)))
+
+    def residuals(self, names: tuple[str, ...]) -> tuple[NDArray[np.float32], Floats, Floats]:
+        """These features less their trends and their means; and those slopes and means."""
+        values = self.columns(names)
+        slopes = self.slopes(values)
+        centre = weighted.mean(values, self.weight)
+        centre -= weighted.mean(self.kinematics, self.weight) @ slopes
+        for own in weighted.blocks(len(values)):
+            values[own] -= self.kinematics[own] @ slopes + centre
+        return values, slopes, centre
 
     def local_sizes(self) -> Floats:
         """As (sample, jet): how many of the sample's jets have about that jet's pT and |y|."""
@@ -86,12 +94,15 @@ class BinJets:
         return np.asarray(sizes.clip(1e-9)[:, cell])
 
     def by_sample(self, features: FeatureSet) -> list[SampleJets]:
-        controls = self.columns(features.controls)
+        radiation, radius = self.summed(features.radiation(self.pt)), 0 * self.weight + self.radius
+        values = np.column_stack([radiation, self.columns(features.controls), radius])
+        measured, controls = values[:, :-1], values[:, 1:-1]
         logarithms = [name.startswith("ln_") for name in features.controls]
         controls[:, logarithms] = np.exp(controls[:, logarithms] / 2)
-        values = np.column_stack([self.summed(features.radiation(self.pt)), controls + _OFFSET])
+        controls += _OFFSET
         # Widths grow with means, so trends are divided out and not subtracted.
-        relative = self.slopes(values) / weighted.mean(values, self.weight)
-        values *= np.exp((weighted.mean(self.kinematics, self.weight) - self.kinematics) @ relative)
-        values = np.column_stack([values, np.full(len(values), self.radius)])
+        relative = self.slopes(measured) / weighted.mean(measured, self.weight)
+        away = weighted.mean(self.kinematics, self.weight) - self.kinematics
+        for own in weighted.blocks(len(values)):
+            measured[own] *= np.exp(away[own] @ relative)
         return [SampleJets(values[m, 0], values[m, 1:], self.weight[m]) for m in self.members]

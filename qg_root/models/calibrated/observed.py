@@ -13,6 +13,7 @@ OWN = 3
 
 _MOST_CELLS = 24
 _LEAST_VARIANCE = 1e-3  # relative; it gives a control that never varies a logarithm
+_LEAST_ERROR = 1e-4  # of such a control. With less, rounding would steer the minimiser.
 
 
 def moments(controls: Floats, weight: Floats) -> Floats:
@@ -46,17 +47,22 @@ class Observed:
         inner = inner if inner.sum() > size / 2 else jets.weight
         found = moments(jets.controls, inner)
         ln_mean, width = np.split(found, 2)
-        excess = jets.controls / np.exp(ln_mean) - 1
-        # How much each jet moves each value.
-        variance = width**2 + _LEAST_VARIANCE
-        pulls = np.hstack([excess, (excess**2 - width**2 * (1 + 2 * excess)) / variance])
-        pulls *= (inner / inner.sum())[:, None]
-        pulls = np.hstack([np.eye(cells + 2)[cell] * (jets.weight[:, None] / (2 * roots)), pulls])
-        covariance = pulls.T @ pulls
+        variance, share, covariance = width**2 + _LEAST_VARIANCE, inner / inner.sum(), np.zeros(1)
+        for own in weighted.blocks(cell.size):
+            excess = jets.controls[own] / np.exp(ln_mean) - 1
+            # How much each jet moves each value.
+            pulls = np.hstack(
+                [
+                    np.eye(cells + 2)[cell[own]] * (jets.weight[own, None] / (2 * roots)),
+                    share[own, None] * excess,
+                    share[own, None] * (excess**2 - width**2 * (1 + 2 * excess)) / variance,
+                ]
+            )
+            covariance = covariance + pulls.T @ pulls
         diagonal = covariance.diagonal().copy()
         diagonal[: cells + 2] = diagonal[: cells + 2].clip(0.25)
         # Few jets give a noisy covariance, which would pass for knowledge of some directions.
-        np.fill_diagonal(covariance, diagonal * (1 + len(diagonal) / size) + 1e-12)
+        np.fill_diagonal(covariance, diagonal * (1 + len(diagonal) / size) + _LEAST_ERROR**2)
         values = np.concatenate([roots, np.ones_like(ln_mean), np.log(variance)])
         return cls(edges, counts, found, values, covariance)
 

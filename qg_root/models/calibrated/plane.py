@@ -13,9 +13,8 @@ def emission_effects(jets: BinJets, score: Floats) -> Floats:
 
     The cells' own weights would mislead, since an emission moves most other features too.
     """
-    counts = jets.columns(tuple(name for name in native.core.FEATURES if name.startswith("lund_")))
-    counts -= jets.kinematics @ jets.slopes(counts)
-    counts -= weighted.mean(counts, jets.weight)
-    weighed = counts.T * jets.weight
+    names = tuple(name for name in native.core.FEATURES if name.startswith("lund_"))
+    counts = jets.residuals(names)[0]
     # The identity pulls a cell that hardly any jet reaches towards no effect.
-    return np.asarray(np.linalg.solve(weighed @ counts + np.eye(len(weighed)), weighed @ score))
+    spread = weighted.products(counts, jets.weight, counts) + np.eye(len(names))
+    return np.asarray(np.linalg.solve(spread, weighted.products(counts, jets.weight, score)))

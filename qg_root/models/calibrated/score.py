@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from qg_root import native
@@ -13,6 +12,7 @@ from qg_root.models.calibrated import classes, weighted
 from qg_root.models.calibrated.features import USUAL_PILE_UP, FeatureSet
 from qg_root.models.calibrated.jets import RAPIDITY_KNOTS, BinJets
 from qg_root.models.calibrated.likelihood import whitener
+from qg_root.models.calibrated.weighted import combined, products
 from qg_root.models.histogram import Floats
 from qg_root.schema.tagger import LinearScore
 
@@ -71,26 +71,21 @@ class Learner:
         """Given the classes' fitted `parameters`, and each sample's gluon fraction."""
         self.jets, self.fractions = jets, fractions.clip(_PUREST, 1 - _PUREST)
         self.names = tuple(filter(features.admits, native.core.FEATURES))
-        values = jets.columns(self.names)
-        self.slopes = jets.slopes(values)
-        values -= jets.kinematics @ self.slopes
-        self.centre, spread = (
-            weighted.mean(values, jets.weight),
-            weighted.deviation(values, jets.weight),
-        )
+        self.x, self.slopes, self.centre = jets.residuals(self.names)
+        spread = weighted.deviation(self.x, jets.weight)
         self.scale = np.where(spread > _NO_SPREAD * (1 + np.abs(self.centre)), spread, np.inf)
-        self.x: NDArray[np.float32] = ((values - self.centre) / self.scale).astype(np.float32)
+        self.x /= self.scale
 
         terms = features.radiation(jets.pt, pile_up(jets, features))
         seed = -spread * [terms.get(name, 0) for name in self.names]
-        self.seed = seed / weighted.deviation(self.x @ seed, jets.weight)
+        self.seed = seed / weighted.deviation(combined(self.x, seed), jets.weight)
         radiation = np.concatenate([own.radiation for own in jets.by_sample(features)])
         self.radiation = (
             weighted.mean(radiation, jets.weight),
             weighted.deviation(radiation, jets.weight),
         )
 
-        self.first = self.x @ self.seed
+        self.first = combined(self.x, self.seed)
         grid = np.linspace(-4, 4, 81)
         table = classes.llr(self.radiation[0] - self.radiation[1] * grid, classes.rows(parameters))
         self.llr = np.interp(self.first, grid, table)
@@ -99,7 +94,7 @@ class Learner:
     def axes(self) -> Floats:
         """Combinations of the features that are uncorrelated and have a variance of 1."""
         weight = np.abs(self.jets.weight)
-        covariance = self.x.T * weight @ self.x / weight.sum()
+        covariance = products(self.x, weight, self.x) / weight.sum()
         return whitener(covariance + _LEAST_VARIANCE * np.eye(self.seed.size))
 
     @cached_property
@@ -117,9 +112,12 @@ class Learner:
         variance = jets.weight * (origin * (p_quark - expected) ** 2).sum(0)
         # The first score's own slope and offset are not at issue.
         known = np.column_stack([np.ones_like(self.first), self.first])
-        weighed = known.T * variance
-        x = self.x - known @ np.linalg.solve(weighed @ known + 1e-9 * np.eye(2), weighed @ self.x)
-        return Lesson(surprise @ x, x.T * variance @ x)
+        shared, spread = products(known, variance, self.x), products(known, variance, known)
+        explained = np.linalg.solve(spread + 1e-9 * np.eye(2), shared)
+        return Lesson(
+            products(np.ones_like(surprise), surprise, self.x) - surprise @ known @ explained,
+            products(self.x, variance, self.x) - shared.T @ explained,
+        )
 
     def _on_stored_features(self, direction: Floats) -> LinearScore:
         weights = direction / self.scale
@@ -139,9 +137,9 @@ class Learner:
         kept = np.array([FeatureSet("no_charge").admits(name) for name in self.names])
         if kept.all():
             return None
-        x = self.x * kept
-        weighed = x.T * self.jets.weight
-        direction = np.linalg.solve(weighed @ x + np.eye(kept.size), weighed @ score)
+        weight = self.jets.weight
+        spread = products(self.x, weight, self.x) * np.outer(kept, kept) + np.eye(kept.size)
+        direction = np.linalg.solve(spread, products(self.x, weight, score) * kept)
         return self._on_stored_features(direction)
 
     def learn(self, lessons: Sequence[Lesson], shares: Floats, step: float) -> Score:
@@ -162,16 +160,16 @@ class Learner:
     def _score(self, change: Floats) -> Score:
         """With `change` added to the llr's weights, less what it shares with the first score."""
         weight = self.jets.weight
-        change = change - self.seed * weighted.mean((self.x @ change) * self.first, weight)
+        change = change - self.seed * weighted.mean(combined(self.x, change) * self.first, weight)
         slope = max(float(weighted.mean(self.first * self.llr, weight)), 0.1)
         direction = self.seed + change / slope
-        values = self.x @ direction
+        values = combined(self.x, direction)
         return Score(
             linear=self._on_stored_features(direction),
             without_charge=self._without_charge(values),
             values=values,
             centre=float(self.radiation[0]),
             unit=float(self.radiation[1]),
-            gain=float(weighted.deviation(self.x @ change, weight) ** 2),
+            gain=float(weighted.deviation(combined(self.x, change), weight) ** 2),
             slope=slope,
         )
