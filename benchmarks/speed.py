@@ -118,6 +118,10 @@ def real_nanoaod(bench: Bench) -> Iterator[Row]:
 
 
 def refits(bench: Bench) -> Iterator[Row]:
+    one, two = (bench.ours("run", bench.million, threads).seconds for threads in (1, 2))
+    yield compared("`run`, 1 million jets, against one thread", one, two, "s")
+    size = sum(path.stat().st_size for path in (bench.folder / "out" / ".qg_root").rglob("*"))
+    yield "Its records", "", f"{size / 1e6:.0f} bytes a jet", ""
     bins = {"pt": list(range(500, 551, 5)), "abs_y": [0, 0.7, 1.7]}
     bench.ours("run", bench.million, bins=bins)
     one, two = (

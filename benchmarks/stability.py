@@ -48,7 +48,9 @@ def main(runs: int) -> None:
         output, first = config.with_name("out"), None
         for run in range(1, runs + 1):
             shutil.rmtree(output, ignore_errors=True)
-            done = subprocess.run(["qg-root", "count", config], capture_output=True, text=True)
+            done = subprocess.run(
+                ["qg-root", "count", "-q", config], capture_output=True, text=True
+            )
             if done.returncode or done.stderr:
                 raise SystemExit(f"run {run} ended with {done.returncode}:\n{done.stderr}")
             results = json.loads((output / "results.json").read_text())
