@@ -4,6 +4,7 @@ import importlib
 import os
 import signal
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -61,6 +62,9 @@ class Helpers:
             return
         import loky
 
+        # loky replaces a helper that has grown or idled, and loses nothing. Its warning of that,
+        # where warnings are errors, would end the thread that collects the results.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         with suppress(OSError):  # as without shared memory; the job then works alone
             self._pool = loky.get_reusable_executor(
                 self.count, timeout=IDLE_SECONDS, initializer=_warm_up, env=_ONE_THREAD

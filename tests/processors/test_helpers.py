@@ -36,6 +36,25 @@ def test_a_fault_is_raised_and_a_killed_helper_loses_nothing():
     assert list(Helpers(2).map(dies_in_a_helper, range(10))) == list(range(10))
 
 
+def test_a_helper_that_is_replaced_stops_no_job_whose_warnings_are_errors():
+    """loky replaces a process that has grown by 300 MB, and warns of it."""
+    jobs.python("""
+import faulthandler, os, sys, time, warnings
+from qg_root.processors.helpers import Helpers
+
+def grows(item, own=os.getpid()):
+    if os.getpid() != own:
+        sys.__dict__.setdefault("kept", []).append(b"x" * 200_000_000)
+    time.sleep(0.6)
+    return os.getpid()
+
+faulthandler.dump_traceback_later(60, exit=True)
+warnings.simplefilter("error", UserWarning)
+places = set()
+while len(places) < 3:
+    places.update(Helpers(2).map(grows, range(10)))""")
+
+
 def test_a_fit_does_not_depend_on_who_does_it(tmp_path):
     path, bins = files.write(tmp_path / "a.root", files.jets(6000)), {"pt": [500, 512, 525, 550]}
     one, two = (
