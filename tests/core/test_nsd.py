@@ -1,6 +1,7 @@
 """nSD against fjcontrib, on every engine."""
 
 import math
+from functools import partial
 
 import awkward as ak
 import numpy as np
@@ -29,6 +30,12 @@ def assert_equals_fjcontrib(particles, setting):
     for engine in ENGINES:
         found = qg_root.nsd(*(particles[k] for k in files.MOMENTUM), engine=engine, **setting)
         np.testing.assert_array_equal(found, expected, engine)
+
+
+def assert_alone_and_in_company(jet, setting):
+    """The kernels have one way for a single jet, and another for several."""
+    for copies in (1, 3):
+        assert_equals_fjcontrib(jet[[0] * copies], setting)
 
 
 def as_jet(rows):
@@ -90,14 +97,14 @@ ANYWHERE = st.tuples(
 )
 def test_any_jet(rows, eta, phi, setting):
     moved = [(pt, y + eta, math.remainder(x + phi, math.tau), m) for pt, y, x, m in rows]
-    assert_equals_fjcontrib(as_jet(moved), setting)
+    assert_alone_and_in_company(as_jet(moved), setting)
 
 
 @pytest.mark.parametrize(("size", "width"), [(2, 0.2), (257, 0.2), (2000, 0.2), (40, 2.0)])
 def test_large_and_wide_jets(size, width):
     random = np.random.default_rng(size)
     columns = random.exponential(2, size), *random.normal(0, width, (2, size)), np.full(size, 0.14)
-    assert_equals_fjcontrib(as_jet(zip(*columns, strict=True)), SETTINGS[0])
+    assert_alone_and_in_company(as_jet(zip(*columns, strict=True)), SETTINGS[0])
 
 
 def test_the_cut_is_strict_and_scales_with_the_radius():
@@ -123,6 +130,8 @@ def test_other_coordinates():
         for engine in ENGINES:
             found = qg_root.nsd(*columns, radius=0.4, coordinates=coordinates, engine=engine)
             np.testing.assert_array_equal(found, fjcontrib(particles))
+            count = partial(qg_root.nsd, radius=0.4, coordinates=coordinates, engine=engine)
+            assert [count(*(x[i] for x in columns)) for i in range(20)] == list(found[:20])
 
 
 def test_spacelike_momenta_from_rounding():
@@ -155,7 +164,7 @@ def test_a_jet_does_not_depend_on_those_beside_it(kernel):
     particles = particles[ak.local_index(particles) < np.arange(600) % 150]  # some are empty
     recipe = to_json({"radius": 0.4, "features": True, "engine": kernel, "points": SETTINGS[:1]})
     together = flat_jets(particles).count(recipe)
-    for some in (np.arange(599, 0, -7), [77], [0]):
+    for some in (np.arange(599, 0, -7), [77, 78], *np.arange(300)[:, None]):
         for found, expected in zip(flat_jets(particles[some]).count(recipe), together, strict=True):
             np.testing.assert_array_equal(found, expected[some])
 

@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 #include <vector>
 
 #include "qg/history.hpp"
@@ -68,22 +69,26 @@ HWY_INLINE To bit_cast(From from) {
 }
 
 /// The jets that share the lanes of a vector of T. Each step merges two nodes of every jet, or
-/// renews one node's neighbour.
-template <class T>
+/// renews one node's neighbour. A jet that is alone has one lane, and its searches for a neighbour
+/// fill the vector with consecutive slots instead.
+template <class T, bool kAlone>
 class Team {
-  using D = hn::ScalableTag<T>;
+  using Full = hn::ScalableTag<T>;
+  using D = std::conditional_t<kAlone, hn::CappedTag<T, 1>, Full>;
   using Vector = hn::Vec<D>;
   using Bits = hwy::MakeUnsigned<T>;
   using Four = typename Precision<T>::Four;
   static constexpr D d{};
   static constexpr hn::RebindToUnsigned<D> du{};
+  static constexpr Full full{};
+  static constexpr int kWidth = hn::MaxLanes(full), kSlotsInVector = kAlone ? kWidth : 1;
 
   // A key is a squared distance whose lowest bits hold a slot, so one minimum finds both.
   static constexpr Bits kSlotMask = (1 << Precision<T>::kSlotBits) - 1;
-  static_assert(Precision<T>::kLargest <= kSlotMask);
+  static_assert(Precision<T>::kLargest + kSlotsInVector <= kSlotMask);
   // A number is cheaper to load into all lanes than to count up there.
   static constexpr auto kSlots = [] {
-    std::array<Bits, Precision<T>::kLargest> slots{};
+    std::array<Bits, Precision<T>::kLargest + kSlotsInVector> slots{};
     for (std::size_t i = 0; i < slots.size(); ++i) slots[i] = i;
     return slots;
   }();
@@ -98,9 +103,9 @@ class Team {
       newest_[lane] = size - 1, last_[lane] = 2 * size - 2;
       spare_ = std::max(spare_, size);
     }
-    const std::size_t rows = spare_ + 1;
+    const std::size_t rows = whole_vectors(spare_ + 1);
     if (memory_.links.size() < rows * N) {
-      memory_.rows.resize(3 * rows), memory_.births.resize(2 * rows * N);
+      memory_.rows.resize(3 * rows / kSlotsInVector), memory_.births.resize(2 * rows * N);
       memory_.cells.resize(rows * N), memory_.links.resize(rows * N);
       memory_.records.resize(std::max(4 * rows, memory_.records.size()));
     }
@@ -109,6 +114,8 @@ class Team {
     may_be_spacelike_ = jets[0]->coordinates() == Coordinates::PtEtaPhiE ||
                         jets[0]->coordinates() == Coordinates::PxPyPzE;
     load(jets);
+    // A search may run past the last slot, to the end of its vector.
+    for (std::size_t i = spare_ * N; i < rows * N; ++i) y_[i] = kFar, phi_[i] = 0, key_[i] = kNoKey;
     place_constituents();
     find_neighbours();
   }
@@ -140,8 +147,8 @@ class Team {
  private:
   // A live node has a slot, and what it keeps there lies at the index slot * N + lane. The last
   // slot is spare and has no momentum, so to renew a neighbour is to merge with that slot.
-  struct alignas(sizeof(T) * N) Row {
-    T lanes[N];
+  struct alignas(sizeof(T) * kWidth) Row {
+    T lanes[kWidth];
   };
   struct Cell {
     LightCone momentum;
@@ -184,12 +191,21 @@ class Team {
   /// The two smallest keys to a position. The second tells whether the first is certain.
   struct Nearest {
     Vector first, second;
+  };
+  /// Finds them among the keys that it is offered.
+  struct Search {
+    hn::Vec<Full> first, second;
 
-    HWY_INLINE Nearest() : first(hn::Set(d, kNoKey)), second(first) {}
+    HWY_INLINE Search() : first(hn::Set(full, kNoKey)), second(first) {}
 
-    HWY_INLINE void offer(Vector key) {
+    HWY_INLINE void offer(hn::Vec<Full> key) {
       second = hn::Min(second, hn::Max(first, key));
       first = hn::Min(first, key);
+    }
+    HWY_INLINE Nearest nearest() const {
+      const Vector least = smallest_by_jet(first);
+      if (!kAlone) return {least, smallest_by_jet(second)};
+      return {least, smallest_by_jet(hn::IfThenElse(hn::Eq(first, spread(least)), second, first))};
     }
   };
   struct Scan {
@@ -202,14 +218,37 @@ class Team {
   static T with_slot(T key, int slot) {
     return bit_cast<T>((bit_cast<Bits>(key) & ~kSlotMask) | slot);
   }
-  static HWY_INLINE Vector with_slots(Vector key, hn::Vec<decltype(du)> slots) {
-    return hn::BitCast(d, hn::OrAnd(slots, hn::BitCast(du, key), hn::Set(du, ~kSlotMask)));
+  template <class Keys, class Slots>
+  static HWY_INLINE Keys with_slots(Keys key, Slots slots) {
+    const hn::DFromV<Slots> bits;
+    return hn::BitCast(hn::DFromV<Keys>(),
+                       hn::OrAnd(slots, hn::BitCast(bits, key), hn::Set(bits, ~kSlotMask)));
   }
-  HWY_INLINE Vector distance2(int slot, Vector y, Vector phi) const {
-    const Vector dy = hn::Sub(y, hn::Load(d, y_ + slot * N));
-    const Vector dphi = hn::Sub(phi, hn::Load(d, phi_ + slot * N));
+  static int whole_vectors(int slots) {
+    return (slots + kSlotsInVector - 1) / kSlotsInVector * kSlotsInVector;
+  }
+  /// Each jet's value in all the lanes that hold its slots.
+  static HWY_INLINE hn::Vec<Full> spread(Vector values) {
+    if constexpr (kAlone)
+      return hn::Set(full, hn::GetLane(values));
+    else
+      return values;
+  }
+  static HWY_INLINE Vector smallest_by_jet(hn::Vec<Full> keys) {
+    if constexpr (kAlone)
+      return hn::Set(d, hn::GetLane(hn::MinOfLanes(full, keys)));
+    else
+      return keys;
+  }
+  /// From a position to the vector of slots that starts at `slot`.
+  HWY_INLINE hn::Vec<Full> keys_to(int slot, hn::Vec<Full> y, hn::Vec<Full> phi) const {
+    const auto dy = hn::Sub(y, hn::Load(full, y_ + slot * N));
+    const auto dphi = hn::Sub(phi, hn::Load(full, phi_ + slot * N));
     // The floor keeps a key from being subnormal, which a process may have set to count as 0.
-    return hn::MulAdd(dy, dy, hn::MulAdd(dphi, dphi, hn::Set(d, std::numeric_limits<T>::min())));
+    const auto floor = hn::Set(full, std::numeric_limits<T>::min());
+    const hn::RebindToUnsigned<Full> bits;
+    return with_slots(hn::MulAdd(dy, dy, hn::MulAdd(dphi, dphi, floor)),
+                      kAlone ? hn::LoadU(bits, &kSlots[slot]) : hn::Set(bits, kSlots[slot]));
   }
   static HWY_INLINE unsigned lanes_of(hn::Mask<D> mask) {
     std::uint8_t bytes[8] = {};
@@ -226,11 +265,14 @@ class Team {
 
   /// Among the first `slots`.
   HWY_INLINE Nearest nearest_of(Vector y, Vector phi, int slots) const {
-    Nearest nearest;
+    Search search;
     HWY_UNROLL(2)
-    for (int i = 0; i < slots; ++i)
-      nearest.offer(with_slots(distance2(i, y, phi), hn::Set(du, kSlots[i])));
-    return nearest;
+    for (int i = 0; i < slots; i += kSlotsInVector) {
+      auto keys = keys_to(i, spread(y), spread(phi));
+      if (kAlone) keys = hn::IfThenElse(hn::FirstN(full, slots - i), keys, hn::Set(full, kNoKey));
+      search.offer(keys);
+    }
+    return search.nearest();
   }
 
   /// Fill the slots' momenta. Lanes that lack a particle get a harmless one.
@@ -239,7 +281,7 @@ class Team {
     const bool cartesian = coordinates == Coordinates::PxPyPzE;
     constexpr int kDoubles = hn::MaxLanes(Doubles{});
     const int lanes = std::min(N, (count_ + kDoubles - 1) / kDoubles * kDoubles);
-    double axis[N] = {}, sine[N] = {};
+    double axis[kWidth] = {}, sine[kWidth] = {};
     int hardest[N] = {};
     for (int lane = 0; lane < count_; ++lane) {
       const Momentum* momenta = jets[lane]->momenta().data();
@@ -256,19 +298,25 @@ class Team {
       const double norm = cartesian ? 1 / std::sqrt(largest) : 0;
       axis[lane] = cartesian ? p[0] * norm : p[2], sine[lane] = p[1] * norm;
     }
+    if (kAlone) std::fill_n(axis, kWidth, axis[0]), std::fill_n(sine, kWidth, sine[0]);
     for (int lane = 0; lane < lanes; ++lane)
-      for (int i = size_[lane]; i < spare_; ++i)
+      for (int i = size_[lane]; i < whole_vectors(spare_); ++i)
         cells_[i * N + lane].momentum = LightCone{1, 0, 0, 1};
     Record* const records = memory_.records.data();
     for (int lane = 0; lane < lanes; lane += kDoubles) {
-      for (int i = 0; i < spare_; ++i) {
+      for (int i = 0; i < spare_; i += kAlone ? kDoubles : 1) {
         double* const momenta = reinterpret_cast<double*>(cells_ + i * N + lane);
         hn::Vec<Doubles> p[4];
         hn::LoadInterleaved4(Doubles(), momenta, p[0], p[1], p[2], p[3]);
         to_light_cone(coordinates, axis + lane, sine + lane, p);
         hn::StoreInterleaved4(p[0], p[1], p[2], p[3], Doubles(), momenta);
-        store_rounded(p[0], records[i].pt + lane), store_rounded(p[1], records[i].y + lane);
-        store_rounded(p[2], records[i].phi + lane), store_rounded(p[3], records[i].fourth + lane);
+        if constexpr (kAlone) {  // then a Record is laid out as a Cell is
+          for (int k = 0; k < 4 * kDoubles; k += kDoubles)
+            store_rounded(hn::LoadU(Doubles(), momenta + k), reinterpret_cast<T*>(records + i) + k);
+        } else {
+          store_rounded(p[0], records[i].pt + lane), store_rounded(p[1], records[i].y + lane);
+          store_rounded(p[2], records[i].phi + lane), store_rounded(p[3], records[i].fourth + lane);
+        }
       }
     }
 
@@ -447,7 +495,7 @@ class Team {
       }
       for (int i = lane; i < live * N; i += N)
         if (links_[i].neighbour < slots * N) links_[i].neighbour = place[links_[i].neighbour / N];
-      for (int i = live * N + lane; i < most * N; i += N)
+      for (int i = live * N + lane; i < whole_vectors(most) * N; i += N)
         y_[i] = kFar, key_[i] = kNoKey, links_[i].node = kEmpty;
       slot_[lane] = place[slot_[lane]] / N;
     }
@@ -455,13 +503,14 @@ class Team {
   }
 
   HWY_INLINE Scan scan(const Located& from, int slots) const {
-    Scan found{{}, hn::Set(d, kNoKey)};
+    Search search;
+    auto smallest = hn::Set(full, kNoKey);
     HWY_UNROLL(2)
-    for (int i = 0; i < slots; ++i) {
-      found.nearest.offer(with_slots(distance2(i, from.y, from.phi), hn::Set(du, kSlots[i])));
-      found.smallest = hn::Min(found.smallest, hn::Load(d, key_ + i * N));
+    for (int i = 0; i < slots; i += kSlotsInVector) {
+      search.offer(keys_to(i, spread(from.y), spread(from.phi)));
+      smallest = hn::Min(smallest, hn::Load(full, key_ + i * N));
     }
-    return found;
+    return {search.nearest(), smallest_by_jet(smallest)};
   }
 
   /// Put each sum in its slot, with the neighbour that the scan found.
@@ -586,15 +635,21 @@ class Team {
 
 template <class T>
 unsigned cluster(const Constituents* const* jets, int count, Extent extent, History* histories) {
-  return Team<T>(jets, count).run(extent, histories);
+  // A team takes as long with lanes to spare, so a few jets are quicker one after another.
+  constexpr int kFew = Team<T, false>::N >= 8 ? 2 : 1;
+  if (count > kFew) return Team<T, false>(jets, count).run(extent, histories);
+  unsigned certain = 0;
+  for (int i = 0; i < count; ++i)
+    certain |= Team<T, true>(jets + i, 1).run(extent, histories + i) << i;
+  return certain;
 }
 
 }  // namespace
 
 Kernel kernel(const char* name) {
   return {name,
-          {{{Team<float>::N, Precision<float>::kLargest, &cluster<float>},
-            {Team<double>::N, Precision<double>::kLargest, &cluster<double>}}}};
+          {{{Team<float, false>::N, Precision<float>::kLargest, &cluster<float>},
+            {Team<double, false>::N, Precision<double>::kLargest, &cluster<double>}}}};
 }
 
 }  // namespace qg::HWY_NAMESPACE
