@@ -90,8 +90,8 @@ endif()
 # Data frames, friends and RooFit
 set(io_sources baskets.cpp chains.cpp columns.cpp dataframe.cpp expression.cpp expression_text.cpp
                frame_columns.cpp frame_guard.cpp friend_writer.cpp friends.cpp histogram_file.cpp
-               identity.cpp input_file.cpp interpreter.cpp jet_reader.cpp processor.cpp roofit.cpp
-               root_session.cpp selector.cpp tasks.cpp tree_columns.cpp)
+               identity.cpp input_file.cpp interpreter.cpp jet_reader.cpp ntuple_columns.cpp
+               processor.cpp roofit.cpp root_session.cpp selector.cpp tasks.cpp tree_columns.cpp)
 list(TRANSFORM io_sources PREPEND ${cpp}/src/io/)
 add_custom_command(
   OUTPUT nested_vectors.cxx

@@ -68,6 +68,7 @@ class Bench:
         self.folder, self.peer = folder, kernel.build_peer(folder)
         self.million = inputs.repeated(folder, embedded("pythia"), 50)
         self.two_million = inputs.repeated(folder, self.million, 2)
+        self.rntuple = inputs.as_rntuple(folder, self.million)
         self.few_nano = inputs.real_pfnano(folder)
         self.nano = inputs.repeated(folder, self.few_nano, 28)
 
@@ -133,6 +134,7 @@ def refits(bench: Bench) -> Iterator[Row]:
 def remote_files(bench: Bench) -> Iterator[Row]:
     for name, path in (
         ("light", bench.million),
+        ("RNTuple", bench.rntuple),
         ("PFNano", inputs.repeated(bench.folder, bench.few_nano, 6)),
     ):
         times = []
@@ -193,8 +195,7 @@ def the_rest(bench: Bench) -> Iterator[Row]:
         "`count`, with an expression",
         bench.ours("count", million, selection={"jets": "jet_mass > 9"}),
     )
-    rntuple = inputs.as_rntuple(folder, million)
-    yield row("`count`, RNTuple", bench.ours("count", rntuple))
+    yield row("`count`, RNTuple", bench.ours("count", bench.rntuple))
     yield row(
         "`run`, the paper's model alone", bench.ours("run", million, fit={"tagger": "poisson"})
     )
@@ -252,9 +253,11 @@ def the_rest(bench: Bench) -> Iterator[Row]:
     many = inputs.repeated(folder, bench.two_million, 5)
     yield row("`count`, 10 million jets", bench.ours("count", many))
     yield row("`run`, 10 million jets", bench.ours("run", many))
+    yield row("The same on one thread", bench.ours("run", many, 1))
     many.unlink()
     yield row(
-        "`run`, 10 million jets of RNTuple", bench.ours("run", inputs.copies(folder, rntuple, 10))
+        "`run`, 10 million jets of RNTuple",
+        bench.ours("run", inputs.copies(folder, bench.rntuple, 10)),
     )
 
 

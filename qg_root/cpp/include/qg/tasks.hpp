@@ -48,7 +48,7 @@ bool prepare(const EntryRange& range, const Layout& layout, const Recipe& recipe
 
 /// Record every jet of the range in `table`, and give the choices of each of the `selections`; or
 /// throw. Stops soon after `stop` is set. `fetched` is called once the first entry is there, and
-/// with it what ROOT reads ahead.
+/// with it what ROOT reads ahead; never for an RNTuple, whose pages keep coming to the end.
 std::vector<Choices> measure(const EntryRange& range, const Layout& layout,
                              const ConstituentRecipe& recipe, const std::vector<Recipe>& selections,
                              const std::atomic<bool>& stop, const std::function<void()>& fetched,

@@ -38,6 +38,12 @@ struct Column {
     if constexpr (kIsWide<T>) wide.insert(wide.end(), first, first + count);
   }
 
+  template <class T>
+  void push_back(T value) {
+    values.push_back(value);
+    if constexpr (kIsWide<T>) wide.push_back(value);
+  }
+
   /// End one of the lists of a nested column.
   void end_list() { offsets.push_back(values.size()); }
 };

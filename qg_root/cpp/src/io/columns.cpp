@@ -5,6 +5,7 @@
 #include "io/frame_columns.hpp"
 #include "io/input_file.hpp"
 #include "io/interpreter.hpp"
+#include "io/ntuple_columns.hpp"
 #include "qg/dataframe.hpp"
 #include "qg/error.hpp"
 
@@ -34,6 +35,8 @@ std::optional<StoredColumn> Columns::stored(const std::string& name) {
   }
   return file_ && file_->columns() ? file_->columns()->find(name) : std::nullopt;
 }
+
+bool Columns::is_paged() const { return file_ && file_->pages(); }
 
 bool Columns::has(const std::string& name) { return stored(name) || node_.HasColumn(name); }
 
@@ -77,6 +80,8 @@ Handle Columns::read(const std::string& name) {
   if (auto column = stored(name)) {
     from_file_.emplace_back(handle.index, std::move(*column));
     if (name != "rdfentry_") file_->columns()->prefetch(name);
+  } else if (auto paged = is_paged() ? file_->pages()->find(name, *found) : std::nullopt) {
+    from_file_.emplace_back(handle.index, std::move(*paged));
   } else {
     link(handle, define_link);
   }

@@ -61,6 +61,8 @@ class Columns {
   Row make_row() const { return {std::vector<Column>(handles_.size())}; }
   /// Add to a Row what comes from the file directly.
   void complete(std::int64_t entry, Row& row);
+  /// Whether the file is read a page at a time, with nothing fetched ahead.
+  bool is_paged() const;
   /// The columns that the data frame has been asked for.
   const std::vector<std::string>& from_frame() const { return from_frame_; }
 

@@ -5,24 +5,21 @@
 #include <TKey.h>
 #include <TTree.h>
 
-#include <ROOT/RNTuple.hxx>
 #include <ROOT/RNTupleDS.hxx>
-#include <ROOT/RNTupleReader.hxx>
 #include <algorithm>
 #include <map>
 
 #include "io/basket_cache.hpp"
 #include "io/big_endian.hpp"
+#include "io/ntuple_columns.hpp"
 #include "qg/error.hpp"
 
 namespace qg {
 namespace {
 
 #if ROOT_VERSION_CODE >= ROOT_VERSION(6, 36, 0)
-using ROOT::RNTupleReader;
 using ROOT::RDF::FromRNTuple;
 #else
-using ROOT::Experimental::RNTupleReader;
 using ROOT::RDF::Experimental::FromRNTuple;
 #endif
 
@@ -102,10 +99,9 @@ InputFile::InputFile(const std::string& path, const std::string& tree)
   name_ = choose_tree(trees, tree);
   if (trees[name_] == "ROOT::RNTuple") {
     const std::unique_ptr<ROOT::RNTuple> anchor(file_->Get<ROOT::RNTuple>(name_.c_str()));
-    if (const auto reader = anchor ? RNTupleReader::Open(*anchor) : nullptr) {
-      entries_ = reader->GetNEntries();
-      for (const auto& cluster : reader->GetDescriptor().GetClusterIterable())
-        rntuple_clusters_.push_back(cluster.GetFirstEntryIndex());
+    if (anchor) {
+      ntuple_ = std::make_unique<NTupleColumns>(*anchor);
+      entries_ = ntuple_->entries();
     }
   } else if ((tree_ = file_->Get<TTree>(name_.c_str()))) {
     entries_ = tree_->GetEntries();
@@ -120,7 +116,8 @@ InputFile::~InputFile() {
 }
 
 std::vector<std::int64_t> InputFile::clusters() {
-  std::vector<std::int64_t> starts = rntuple_clusters_;
+  std::vector<std::int64_t> starts;
+  if (ntuple_) starts = ntuple_->clusters();
   if (tree_ && tree_->GetAutoFlush() > 0) {
     auto next = tree_->GetClusterIterator(0);
     for (std::int64_t start = next(); start < entries_; start = next()) starts.push_back(start);

@@ -18,6 +18,8 @@ class TEntryList;
 
 namespace qg {
 
+class NTupleColumns;
+
 /// A file for reading that ROOT keeps no list of; null if it cannot be opened.
 std::unique_ptr<TFile> open_file(const std::string& path);
 
@@ -40,6 +42,8 @@ class InputFile {
   TFile& file() { return *file_; }
   /// Null for an RNTuple.
   TreeColumns* columns() { return columns_.get(); }
+  /// Null for a TTree.
+  NTupleColumns* pages() { return ntuple_.get(); }
 
   /// A sequential data frame over entries [begin, end). It must not outlive this object.
   ROOT::RDF::RNode frame(std::int64_t begin, std::int64_t end);
@@ -49,11 +53,11 @@ class InputFile {
  private:
   std::string path_, name_;
   std::vector<std::string> trees_;
-  std::vector<std::int64_t> rntuple_clusters_;
   std::unique_ptr<TEntryList> range_;
   std::unique_ptr<TFile> file_;
   TTree* tree_ = nullptr;
   std::unique_ptr<TreeColumns> columns_;
+  std::unique_ptr<NTupleColumns> ntuple_;
   std::int64_t entries_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <string>
 
 #include "io/column.hpp"
@@ -17,6 +18,12 @@ struct ColumnType {
   std::string name() const {
     return number + (shape == Shape::Scalar ? "" : shape == Shape::Array ? "[]" : "[][]");
   }
+};
+
+/// A column that is read from its file, and not through a data frame.
+struct StoredColumn {
+  ColumnType type;
+  std::function<void(std::int64_t entry, Column&)> read;
 };
 
 /// Call `use(T{}, its name in C++)` if `name` stands for a type of number.

@@ -133,9 +133,9 @@ std::vector<Choices> measure(const EntryRange& range, const Layout& layout,
                              JetTable& table) {
   std::vector<Choices> choices(selections.size());
   for_each_entry(range, [&](Columns& columns) {
-    return [&, processor = Processor(columns, layout, recipe),
+    return [&, paged = columns.is_paged(), processor = Processor(columns, layout, recipe),
             selectors = Selectors(&columns, layout, selections)](const Row& row) mutable {
-      if (table.entries.empty()) fetched();
+      if (table.entries.empty() && !paged) fetched();
       if (stop) throw BadSetting("stopped");
       const std::size_t first = table.jets.size();
       processor.process(row, table);

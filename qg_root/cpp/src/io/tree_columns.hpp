@@ -7,7 +7,6 @@
 #include <TList.h>
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -22,11 +21,6 @@ class TLeaf;
 class TTree;
 
 namespace qg {
-
-struct StoredColumn {
-  ColumnType type;
-  std::function<void(std::int64_t entry, Column&)> read;
-};
 
 class TreeColumns {
  public:
