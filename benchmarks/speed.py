@@ -1,4 +1,4 @@
-"""Times qg_root against its peers, and prints the tables of docs/benchmarks.md.
+"""Times qg_root against its peers, and prints the figures of docs/benchmarks.md.
 
 Run it as `./pixiw run bench`. It takes about twenty minutes and 15 GB of temporary disk space.
 """
