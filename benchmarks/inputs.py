@@ -14,6 +14,7 @@ from qg_root.samples.one_jet_file import write_jets
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.files import MOMENTUM
+from support.files import as_rntuple as as_rntuple
 from support.files import read_jets as read
 
 
@@ -120,13 +121,4 @@ def real_pfnano(folder: Path, events: int = 4000) -> Path:
         tree.CopyEntries(source["Events"])
         target.Write()
     plain.unlink()
-    return path
-
-
-def as_rntuple(folder: Path, source: Path) -> Path:
-    import ROOT
-
-    path, options = folder / f"{source.stem}_rntuple.root", ROOT.RDF.RSnapshotOptions()
-    options.fOutputFormat = ROOT.RDF.ESnapshotOutputFormat.kRNTuple
-    ROOT.RDataFrame("tree", str(source)).Snapshot("tree", str(path), "", options)
     return path

@@ -68,7 +68,7 @@ class Bench:
         self.folder, self.peer = folder, kernel.build_peer(folder)
         self.million = inputs.repeated(folder, embedded("pythia"), 50)
         self.two_million = inputs.repeated(folder, self.million, 2)
-        self.rntuple = inputs.as_rntuple(folder, self.million)
+        self.rntuple = inputs.as_rntuple(self.million, folder / "rntuple.root")
         self.few_nano = inputs.real_pfnano(folder)
         self.nano = inputs.repeated(folder, self.few_nano, 28)
 

@@ -37,12 +37,10 @@ def test_pfnano(tmp_path, jets, nsd):
     assert ak.num(files.friend(tmp_path / "out").qg_nSD).tolist()[:4] == [2, 0, 1, 3]
 
 
-def test_rntuple_in_several_ranges(tmp_path, jets, nsd, root, monkeypatch):
+def test_rntuple_in_several_ranges(tmp_path, jets, nsd, monkeypatch):
     monkeypatch.setattr(records, "JETS_PER_CHUNK", 100)
     tree = files.write(tmp_path / "tree.root", files.pfnano(jets), "Events")
-    options = root.RDF.RSnapshotOptions()
-    options.fOutputFormat = root.RDF.ESnapshotOutputFormat.kRNTuple
-    root.RDataFrame("Events", str(tree)).Snapshot("Events", f"{tmp_path}/n.root", "", options)
+    files.as_rntuple(tree, tmp_path / "n.root", "Events")
     np.testing.assert_array_equal(nsd(tmp_path / "n.root"), fjcontrib(jets.part))
     assert nsd.results["chunks"]["total"] > 3
 

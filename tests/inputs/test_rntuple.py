@@ -17,16 +17,10 @@ IO = Path("/proc/self/io")
 
 
 @pytest.fixture
-def one_cluster(root, tmp_path):
+def one_cluster(tmp_path):
     """Of small pages."""
-    tree, options = (
-        files.write(tmp_path / "tree.root", files.jets(6000)),
-        root.RDF.RSnapshotOptions(),
-    )
-    options.fOutputFormat = root.RDF.ESnapshotOutputFormat.kRNTuple
-    options.fMaxUnzippedPageSize = 4096
-    root.RDataFrame("tree", str(tree)).Snapshot("tree", f"{tmp_path}/n.root", "", options)
-    return tmp_path / "n.root"
+    tree = files.write(tmp_path / "tree.root", files.jets(6000))
+    return files.as_rntuple(tree, tmp_path / "n.root", fMaxUnzippedPageSize=4096)
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -7,6 +7,7 @@ import numpy as np
 import uproot
 
 from qg_root.inputs.paths import embedded
+from qg_root.native import load_pyroot
 
 MOMENTUM = ("pt", "eta", "phi", "mass")
 
@@ -38,6 +39,17 @@ def write(path, branches, tree="tree", basket=1000):
         file.mktree(tree, {name: x.type.content for name, x in branches.items()})
         for start in range(0, len(next(iter(branches.values()))), basket):
             file[tree].extend({name: x[start : start + basket] for name, x in branches.items()})
+    return path
+
+
+def as_rntuple(source, path, tree="tree", **settings):
+    """A tree's copy as ROOT writes it. `settings` are fields of RSnapshotOptions."""
+    root = load_pyroot()
+    options = root.RDF.RSnapshotOptions()
+    options.fOutputFormat = root.RDF.ESnapshotOutputFormat.kRNTuple
+    for name, value in settings.items():
+        setattr(options, name, value)
+    root.RDataFrame(tree, str(source)).Snapshot(tree, str(path), "", options)
     return path
 
 

@@ -29,7 +29,7 @@ std::optional<StoredColumn> Columns::stored(const std::string& name) {
   if (file_ && name == "rdfentry_") {  // RDataFrame's own would start again in each range
     const auto read = [](std::int64_t entry, Column& column) {
       column.clear(Shape::Scalar);
-      column.append(&entry, 1);
+      column.push_back(entry);
     };
     return StoredColumn{{"unsigned long long", Shape::Scalar}, read};
   }

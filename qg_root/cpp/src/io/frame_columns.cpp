@@ -12,7 +12,7 @@ using ROOT::RVec;
 template <class T>
 void store(const T& value, Column& column) {
   column.clear(Shape::Scalar);
-  column.append(&value, 1);
+  column.push_back(value);
 }
 
 template <class T>
